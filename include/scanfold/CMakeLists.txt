@@ -1,0 +1,5 @@
+add_subdirectory(Dialect)
+add_subdirectory(Transforms)
+
+add_custom_target(ScanfoldIncGen)
+add_dependencies(ScanfoldIncGen ScanfoldDialectIncGen ScanfoldTransformsIncGen)

@@ -1,0 +1,41 @@
+// The processors that Scanfold generates code for.
+
+#ifndef SCANFOLD_CODEGEN_TARGET_H
+#define SCANFOLD_CODEGEN_TARGET_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace mlir::scanfold {
+
+struct Target {
+  enum class Kind : uint8_t { CPU, AMD, NVIDIA };
+
+  /// Takes "cpu" for the host, one of LLVM's names for a processor of the
+  /// host's architecture, such as "x86-64-v3", or a GPU chip, such as "gfx942".
+  static llvm::Expected<Target> lookup(llvm::StringRef name);
+
+  bool isGpu() const { return kind != Kind::CPU; }
+
+  Kind kind = Kind::CPU;
+  /// What `lookup` was given.
+  std::string name;
+  /// For LLVM's TargetMachine.
+  std::string triple, processor, features;
+
+  /// The widest load, and the number of registers of that width.
+  unsigned vectorBytes = 16, vectorRegisters = 16;
+  /// The narrowest element that has masked loads, or masked stores, that are
+  /// fast; 0 if there is none.
+  unsigned maskedLoadBytes = 0, maskedStoreBytes = 0;
+  /// Whether one instruction converts between f16 and f32.
+  bool nativeHalf = false;
+  /// Threads in a wavefront; 1 on a CPU.
+  unsigned waveSize = 1;
+};
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_CODEGEN_TARGET_H

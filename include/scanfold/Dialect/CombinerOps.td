@@ -1,0 +1,59 @@
+// Reductions and scans that carry their monoid in a region.
+
+#ifndef SCANFOLD_DIALECT_COMBINEROPS_TD
+#define SCANFOLD_DIALECT_COMBINEROPS_TD
+
+include "scanfold/Dialect/Base.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+
+class Scanfold_CombinerOp<string mnemonic, dag attributes>
+    : Scanfold_Op<mnemonic, [RecursiveMemoryEffects, SameVariadicOperandSize]> {
+  let arguments = !con((ins Variadic<Scanfold_Tensor>:$inputs,
+                            Variadic<Scanfold_Scalar>:$identity,
+                            DenseI64ArrayAttr:$axes), attributes);
+  let results = (outs Variadic<Scanfold_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$combiner, MaxSizedRegion<1>:$step);
+  let assemblyFormat = [{
+    `(` $inputs `:` type($inputs) `)`
+    `identity` `(` $identity `:` type($identity) `)`
+    `axes` `=` $axes attr-dict `->` type($results) $combiner (`step` $step^)?
+  }];
+}
+
+def Scanfold_ReduceOp : Scanfold_CombinerOp<"reduce", (ins UnitAttr:$commutative)> {
+  let summary = "Reduction with a combiner of one's own";
+  let description = [{
+    The inputs have one shape, and together give one state for each element.
+    The combiner takes an earlier state and a later one, and must be
+    associative. Order is row-major over `axes`, unless it is `commutative`.
+    It may use scalars that are defined outside.
+
+    `step` is an optional, cheaper combiner for adding elements to a run. Its
+    earlier state is the identity stepped at most 127 times, and its later state
+    is one element that follows all of those. A lowering may ignore it.
+  }];
+}
+
+def Scanfold_ScanOp : Scanfold_CombinerOp<"scan",
+    (ins UnitAttr:$exclusive, UnitAttr:$reverse, UnitAttr:$nested)> {
+  let summary = "Scan with a combiner of one's own";
+  let description = [{
+    Gives every prefix of what `scanfold.reduce` would give, in row-major order
+    over `axes`. The results have the inputs' types. With `reverse`, it is as if
+    the axes were flipped before and after. `nested` asks for nested carries,
+    which keep chains of roundings short at the cost of two more combinations
+    for each element.
+
+    `step` is an optional, cheaper combiner that need not normalize its result.
+    It joins at most 256 values, each an element or a result of the combiner,
+    before its result is stored or goes to the combiner. A lowering may ignore it.
+  }];
+}
+
+def Scanfold_YieldOp : Scanfold_Op<"yield", [Pure, Terminator, ReturnLike]> {
+  let summary = "Gives the results of a region";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+#endif // SCANFOLD_DIALECT_COMBINEROPS_TD

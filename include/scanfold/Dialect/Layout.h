@@ -1,0 +1,53 @@
+// What the compiler knows of a tensor's strides. Internal.
+
+#ifndef SCANFOLD_DIALECT_LAYOUT_H
+#define SCANFOLD_DIALECT_LAYOUT_H
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace mlir::scanfold {
+
+enum class Stride : uint8_t {
+  /// One element.
+  Unit,
+  /// One element backwards.
+  Reversed,
+  Zero,
+  /// The stride times the size of the next axis, so that the two can merge.
+  Packed,
+  Any
+};
+
+/// Has no padding, so a layout's bytes can serve as a key.
+struct AxisLayout {
+  uint8_t axis;
+  Stride stride;
+  /// The size of a short axis, or 0 if the code must take any size.
+  uint8_t size = 0;
+
+  bool operator==(const AxisLayout &) const = default;
+};
+
+inline llvm::hash_code hash_value(AxisLayout layout) { // NOLINT: LLVM's name
+  return llvm::hash_combine(layout.axis, layout.stride, layout.size);
+}
+
+/// Axes from the outermost in memory to the innermost.
+using Layout = SmallVector<AxisLayout, 8>;
+
+/// The argument and result attribute that holds a LayoutAttr.
+constexpr StringLiteral kLayoutAttrName = "scanfold.layout";
+
+/// The layout of an array without gaps whose axes lie in this order.
+Layout getDenseLayout(ArrayRef<int64_t> order);
+Layout getRowMajorLayout(int64_t rank);
+
+/// The layout to compile for, given an array. Strides are in bytes.
+Layout classifyLayout(ArrayRef<int64_t> sizes, ArrayRef<int64_t> strides,
+                      int64_t elementBytes);
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_DIALECT_LAYOUT_H

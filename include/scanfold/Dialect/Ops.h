@@ -1,0 +1,21 @@
+// The scanfold dialect and its public operations.
+
+#ifndef SCANFOLD_DIALECT_OPS_H
+#define SCANFOLD_DIALECT_OPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "scanfold/Dialect/Dialect.h.inc"
+#include "scanfold/Dialect/Enums.h.inc"
+#include "scanfold/Dialect/Interfaces.h.inc"
+
+#define GET_OP_CLASSES
+#include "scanfold/Dialect/Ops.h.inc"
+
+#endif // SCANFOLD_DIALECT_OPS_H

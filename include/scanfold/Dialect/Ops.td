@@ -1,0 +1,11 @@
+// The public operations.
+
+#ifndef SCANFOLD_DIALECT_OPS_TD
+#define SCANFOLD_DIALECT_OPS_TD
+
+include "scanfold/Dialect/AccumulationOps.td"
+include "scanfold/Dialect/CombinerOps.td"
+include "scanfold/Dialect/ElementwiseOps.td"
+include "scanfold/Dialect/ShapeOps.td"
+
+#endif // SCANFOLD_DIALECT_OPS_TD

@@ -1,0 +1,34 @@
+// The passes that know nothing of the target.
+
+#ifndef SCANFOLD_TRANSFORMS_PASSES_TD
+#define SCANFOLD_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def DecomposePass : Pass<"scanfold-decompose"> {
+  let summary = "Rewrite named ops as linalg.generic, reduce and scan";
+  let dependentDialects = ["arith::ArithDialect", "complex::ComplexDialect",
+                           "linalg::LinalgDialect", "math::MathDialect",
+                           "tensor::TensorDialect"];
+}
+
+def ExpandMathPass : Pass<"scanfold-expand-math"> {
+  let summary = "Expand math functions and 16-bit conversions to arithmetic";
+  let options = [
+    Option<"nativeHalf", "native-half", "bool", "false",
+           "Keep conversions between f16 and f32">
+  ];
+  let dependentDialects = ["arith::ArithDialect", "math::MathDialect"];
+}
+
+def FusePass : Pass<"scanfold-fuse", "func::FuncOp"> {
+  let summary = "Group elementwise work, reductions and scans into kernels";
+  let description = [{
+    Elementwise producers are computed where they are used. Consumers, siblings
+    and later stages join a kernel when they have the same rows.
+  }];
+  let dependentDialects = ["ScanfoldDialect", "arith::ArithDialect",
+                           "tensor::TensorDialect"];
+}
+
+#endif // SCANFOLD_TRANSFORMS_PASSES_TD

@@ -1,0 +1,3 @@
+add_scanfold_component(ScanfoldPipelines
+  Registration.cpp
+)

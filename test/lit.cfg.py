@@ -1,0 +1,16 @@
+# ruff: noqa: F821 (lit provides `config`)
+import os
+
+import lit.formats
+
+config.name = "Scanfold"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "python"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.build_dir, "test")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.environment["SCANFOLD_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
+config.substitutions.append(("%llvm_lib_dir", config.llvm_lib_dir))
