@@ -1,0 +1,50 @@
+// The places where programs run.
+
+#ifndef SCANFOLD_JIT_DEVICE_H
+#define SCANFOLD_JIT_DEVICE_H
+
+#include "scanfold/Codegen/Target.h"
+#include "scanfold/Runtime/ABI.h"
+#include "llvm/ADT/ArrayRef.h"
+
+namespace mlir::scanfold {
+
+/// A device is safe to use from many threads, and lives until exit.
+class Device {
+public:
+  /// Whose memory the device's arrays are in.
+  enum class Memory : uint8_t { Host, Hip, Cuda };
+
+  /// Takes "cpu", "hip", "cuda" or "sim:CHIP". "hip:1" is the second GPU.
+  static llvm::Expected<Device &> get(llvm::StringRef name);
+
+  /// The device for host arrays: `SCANFOLD_DEVICE`, or else the CPU.
+  static llvm::Expected<Device &> getDefault();
+
+  virtual ~Device() = default;
+
+  const Target &getTarget() const { return target; }
+  Memory getMemory() const { return memory; }
+  int getOrdinal() const { return ordinal; }
+
+  /// Frees a result that a call allocated.
+  virtual void release(void *data) = 0;
+
+  /// Internal. Calls `entry` with a context of this device, and frees whatever
+  /// it leaves allocated if it fails.
+  virtual llvm::Error run(sfrt::Entry entry, const sfrt::Tensor *arguments,
+                          sfrt::Tensor *results, void *stream) = 0;
+
+protected:
+  Device(Target target, Memory memory, int ordinal = 0)
+      : target(std::move(target)), memory(memory), ordinal(ordinal) {}
+
+private:
+  Target target;
+  Memory memory;
+  int ordinal;
+};
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_JIT_DEVICE_H
