@@ -6,7 +6,7 @@
 include "scanfold/Dialect/Base.td"
 include "scanfold/Dialect/Interfaces.td"
 
-class Scanfold_AccumulationOp<string mnemonic, string text, Trait interface,
+class Scanfold_AccumulationOp<string mnemonic, string text, OpInterface interface,
                               dag attributes, string axesFormat>
     : Scanfold_Op<mnemonic, [Pure, AttrSizedOperandSegments, interface]> {
   let summary = text;
@@ -20,6 +20,9 @@ class Scanfold_AccumulationOp<string mnemonic, string text, Trait interface,
     (`where` `(` $where^ `:` type($where) `)`)?
     attr-dict `:` type($input) `->` type($result)
   }];
+  let hasVerifier = 1;
+  let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { "
+      # "return verify" # interface.cppInterfaceName # "(*this); }";
 }
 
 class Scanfold_ReductionOp<string mnemonic, string text, dag extra = (ins)>

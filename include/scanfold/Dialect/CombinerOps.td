@@ -18,6 +18,7 @@ class Scanfold_CombinerOp<string mnemonic, dag attributes>
     `identity` `(` $identity `:` type($identity) `)`
     `axes` `=` $axes attr-dict `->` type($results) $combiner (`step` $step^)?
   }];
+  let hasVerifier = 1;
 }
 
 def Scanfold_ReduceOp : Scanfold_CombinerOp<"reduce", (ins UnitAttr:$commutative)> {

@@ -15,6 +15,7 @@ def Scanfold_ApplyOp : Scanfold_Op<"apply", [Pure]> {
   let arguments = (ins Scanfold_Function:$function,
                        Variadic<Scanfold_Value>:$inputs);
   let results = (outs Scanfold_Value:$result);
+  let hasVerifier = 1;
   let assemblyFormat = [{
     $function $inputs attr-dict `:` type($inputs) `->` type($result)
   }];
@@ -24,6 +25,7 @@ def Scanfold_CastOp : Scanfold_Op<"cast", [Pure]> {
   let summary = "Conversion to another element type";
   let arguments = (ins Scanfold_Value:$input);
   let results = (outs Scanfold_Value:$result);
+  let hasVerifier = 1;
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }
 
@@ -35,6 +37,7 @@ def Scanfold_RoundOp
       DefaultValuedAttr<Scanfold_RoundingMode, "RoundingMode::HalfEven">:$mode,
       UnitAttr:$exact);
   let results = (outs Scanfold_Value:$result);
+  let hasVerifier = 1;
   let assemblyFormat = "$input (`mode` `=` $mode^)? attr-dict `:` type($input)";
 }
 

@@ -18,4 +18,14 @@
 #define GET_OP_CLASSES
 #include "scanfold/Dialect/Ops.h.inc"
 
+namespace mlir::scanfold {
+
+/// A scan's axis, or all of its input's axes if it flattens.
+SmallVector<int64_t> getScannedAxes(NamedScan op);
+
+LogicalResult verifyNamedReduction(Operation *op);
+LogicalResult verifyNamedScan(Operation *op);
+
+} // namespace mlir::scanfold
+
 #endif // SCANFOLD_DIALECT_OPS_H

@@ -8,6 +8,7 @@ include "scanfold/Dialect/Base.td"
 
 class Scanfold_ShapeOp<string mnemonic> : Scanfold_Op<mnemonic, [Pure]> {
   let results = (outs Scanfold_Tensor:$result);
+  let hasVerifier = 1;
 }
 
 def Scanfold_RearrangeOp : Scanfold_ShapeOp<"rearrange"> {
