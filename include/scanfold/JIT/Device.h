@@ -35,6 +35,9 @@ public:
   virtual llvm::Error run(sfrt::Entry entry, const sfrt::Tensor *arguments,
                           sfrt::Tensor *results, void *stream) = 0;
 
+  /// Internal. The outcome of an entry, given its context's message.
+  static llvm::Error toError(sfrt::Status status, const char *message);
+
 protected:
   Device(Target target, Memory memory, int ordinal = 0)
       : target(std::move(target)), memory(memory), ordinal(ordinal) {}

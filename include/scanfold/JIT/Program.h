@@ -17,6 +17,8 @@ class ModuleOp;
 
 namespace mlir::scanfold {
 
+struct Source;
+
 /// The most that a program may hold.
 constexpr size_t kMaxSourceBytes = 16 << 20;
 constexpr size_t kMaxOperations = 20'000;
@@ -83,7 +85,7 @@ public:
 
 private:
   struct Impl;
-  explicit Program(std::unique_ptr<Impl> impl);
+  explicit Program(Source &&source);
 
   std::unique_ptr<Impl> impl;
 };

@@ -1,0 +1,42 @@
+// Shields kernels from the caller's floating-point modes. Internal.
+
+#ifndef SCANFOLD_RUNTIME_FLOATMODES_H
+#define SCANFOLD_RUNTIME_FLOATMODES_H
+
+#include <cstdint>
+
+namespace sfrt {
+
+/// While it lives, this thread rounds to nearest, keeps subnormals and traps on
+/// nothing. `fegetenv` would cost more than a small kernel does.
+class DefaultFloatModes {
+public:
+  DefaultFloatModes() : saved(read()) {
+    if (!isDefault())
+      write(kDefault);
+  }
+  ~DefaultFloatModes() {
+    if (!isDefault())
+      write(saved);
+  }
+  DefaultFloatModes(const DefaultFloatModes &) = delete;
+  DefaultFloatModes &operator=(const DefaultFloatModes &) = delete;
+
+private:
+#ifdef __x86_64__
+  static constexpr uint32_t kDefault = 0x1F80, kStatusFlags = 0x3F;
+  static uint32_t read() { return __builtin_ia32_stmxcsr(); }
+  static void write(uint32_t modes) { __builtin_ia32_ldmxcsr(modes); }
+#else
+  static constexpr uint32_t kDefault = 0, kStatusFlags = 0;
+  static uint32_t read() { return __builtin_arm_rsr64("fpcr"); }
+  static void write(uint32_t modes) { __builtin_arm_wsr64("fpcr", modes); }
+#endif
+  bool isDefault() const { return (saved & ~kStatusFlags) == kDefault; }
+
+  uint32_t saved;
+};
+
+} // namespace sfrt
+
+#endif // SCANFOLD_RUNTIME_FLOATMODES_H

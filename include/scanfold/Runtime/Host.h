@@ -1,0 +1,51 @@
+// Host memory, and the context in which entries run on the CPU. Internal.
+
+#ifndef SCANFOLD_RUNTIME_HOST_H
+#define SCANFOLD_RUNTIME_HOST_H
+
+#include "scanfold/Runtime/ABI.h"
+
+namespace sfrt {
+
+/// Returns a block aligned to 64 bytes, or null on failure only.
+void *allocateHost(int64_t bytes);
+/// Takes null too.
+void releaseHost(void *data);
+
+/// The bytes of freed blocks that are kept for reuse, and the most there can be.
+int64_t getPooledBytes();
+constexpr int64_t kMaxPooledBytes = 1 << 30;
+
+/// What precedes the data of each block.
+struct BlockHeader {
+  /// From `malloc`, or null if the block is mapped.
+  void *allocation;
+  int64_t mappedBytes;
+  /// The other blocks of the call that allocated this one.
+  BlockHeader *newer, *older;
+
+  static BlockHeader *of(void *data) {
+    return static_cast<BlockHeader *>(data) - 1;
+  }
+  void *getData() { return this + 1; }
+};
+
+/// Serves one call. Only the calling thread may allocate through it.
+class HostContext : public Context {
+public:
+  HostContext();
+
+  /// After a failure nothing stays allocated. After a success the caller frees
+  /// the new results with `releaseHost`.
+  Status run(Entry entry, const Tensor *arguments, Tensor *results);
+
+private:
+  static void *allocateBlock(Context *context, int64_t bytes);
+  static void releaseBlock(Context *context, void *data);
+
+  BlockHeader *newest = nullptr;
+};
+
+} // namespace sfrt
+
+#endif // SCANFOLD_RUNTIME_HOST_H

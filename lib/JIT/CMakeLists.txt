@@ -1,0 +1,13 @@
+add_scanfold_component(ScanfoldJIT
+  Cache.cpp
+  Checks.cpp
+  Compiler.cpp
+  Device.cpp
+  DiskCache.cpp
+  Error.cpp
+  Executable.cpp
+  Locks.cpp
+  Overlap.cpp
+  Program.cpp
+  Source.cpp
+)

@@ -1,0 +1,127 @@
+// The cache that all programs share, keyed by IR, layouts, target and build.
+
+#include "Cache.h"
+
+#include "DiskCache.h"
+#include "Locks.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/BLAKE3.h"
+
+#include <link.h>
+#include <list>
+#include <map>
+
+/// The linker's name for this library's own ELF header.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[]; // NOLINT
+
+namespace mlir::scanfold {
+namespace {
+
+constexpr size_t kMaxRecent = 512;
+
+/// Guarded by Lock::Cache.
+struct MemoryCache {
+  using Entries = std::list<std::pair<Digest, std::shared_ptr<Executable>>>;
+
+  /// The most recently used comes first.
+  Entries entries;
+  std::map<Digest, Entries::iterator> index;
+  CacheInfo info;
+};
+
+} // namespace
+
+static MemoryCache &getMemoryCache() {
+  // Never destroyed, as other threads may outlive main.
+  static auto *cache = new MemoryCache;
+  return *cache;
+}
+
+static std::shared_ptr<Executable> recall(const Digest &key) {
+  auto lock = acquire(Lock::Cache);
+  MemoryCache &cache = getMemoryCache();
+  auto found = cache.index.find(key);
+  if (found == cache.index.end())
+    return nullptr;
+  ++cache.info.memoryHits;
+  cache.entries.splice(cache.entries.begin(), cache.entries, found->second);
+  return found->second->second;
+}
+
+static void remember(const Digest &key, std::shared_ptr<Executable> executable,
+                     bool isFromDisk) {
+  auto lock = acquire(Lock::Cache);
+  MemoryCache &cache = getMemoryCache();
+  ++(isFromDisk ? cache.info.diskHits : cache.info.compiles);
+  cache.entries.emplace_front(key, std::move(executable));
+  cache.index[key] = cache.entries.begin();
+  if (cache.entries.size() > kMaxRecent) {
+    cache.index.erase(cache.entries.back().first);
+    cache.entries.pop_back();
+  }
+}
+
+/// This library's notes hold its build id, which any change to its code alters.
+static void hashBuild(llvm::BLAKE3 &hasher) {
+  const auto *header = reinterpret_cast<const ElfW(Ehdr) *>(__ehdr_start);
+  const auto *segments =
+      reinterpret_cast<const ElfW(Phdr) *>(__ehdr_start + header->e_phoff);
+  for (const ElfW(Phdr) & segment : ArrayRef(segments, header->e_phnum))
+    if (segment.p_type == PT_NOTE)
+      hasher.update(StringRef(__ehdr_start + segment.p_vaddr, segment.p_memsz));
+  hasher.update(LLVM_VERSION_STRING);
+}
+
+static Digest getKey(const Source &source, StringRef layoutKey,
+                     const Target &target) {
+  llvm::BLAKE3 hasher;
+  hashBuild(hasher);
+  hasher.update(source.digest);
+  hasher.update(target.triple + ' ' + target.processor + ' ' + target.features +
+                '\0');
+  hasher.update(layoutKey);
+  return hasher.final();
+}
+
+llvm::Expected<std::shared_ptr<Executable>>
+getExecutable(const Source &source, const Specialization &specialization,
+              StringRef layoutKey, const Target &target,
+              function_ref<void()> willBlock) {
+  Digest key = getKey(source, layoutKey, target);
+  std::shared_ptr<Executable> executable = recall(key);
+  if (executable)
+    return executable;
+  if (willBlock)
+    willBlock();
+  llvm::Error error = Compiler::with([&](Compiler &compiler) -> llvm::Error {
+    // Another thread may have compiled it while this one waited.
+    executable = recall(key);
+    if (executable)
+      return llvm::Error::success();
+    std::optional<std::string> object = readFromDisk(key);
+    bool isFromDisk = object.has_value();
+    if (!isFromDisk)
+      if (llvm::Error error =
+              compiler.compile(source, specialization, target).moveInto(object))
+        return error;
+    if (llvm::Error error = Executable::load(*object, specialization.symbol)
+                                .moveInto(executable))
+      return error;
+    if (!isFromDisk)
+      writeToDisk(key, *object);
+    remember(key, executable, isFromDisk);
+    return llvm::Error::success();
+  });
+  if (error)
+    return error;
+  return executable;
+}
+
+CacheInfo getCacheInfo() {
+  auto lock = acquire(Lock::Cache);
+  CacheInfo info = getMemoryCache().info;
+  info.entries = Executable::count();
+  return info;
+}
+
+} // namespace mlir::scanfold

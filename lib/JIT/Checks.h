@@ -1,0 +1,21 @@
+// Checks the arrays of a call against the program's types.
+
+#ifndef SCANFOLD_LIB_JIT_CHECKS_H
+#define SCANFOLD_LIB_JIT_CHECKS_H
+
+#include "Source.h"
+
+namespace mlir::scanfold {
+
+llvm::Error checkArguments(const Source &source, ArrayRef<Array> arguments);
+
+/// Gives each result that is not provided its rank and element type.
+llvm::Error prepareResults(const Source &source,
+                           MutableArrayRef<Result> results);
+
+/// Checks that a caller's buffer has the shape that result `index` came to have.
+llvm::Error checkShape(const Array &buffer, const Array &result, size_t index);
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_LIB_JIT_CHECKS_H

@@ -1,0 +1,187 @@
+// Specializes a module for layouts, and compiles it to an object.
+
+#include "Compiler.h"
+
+#include "Locks.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Transforms/Passes.h"
+#include "scanfold/Dialect/KernelOps.h"
+#include "scanfold/Pipelines/Pipelines.h"
+#include "scanfold/Runtime/FloatModes.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#include <pthread.h>
+
+namespace mlir::scanfold {
+
+constexpr size_t kJobsPerContext = 256;
+/// Passes recurse along chains of operations, and callers may have small stacks.
+constexpr size_t kStackBytes = 256 << 20;
+
+static void runOnLargeStack(function_ref<void()> job) {
+  auto start = [](void *job) -> void * {
+    (*static_cast<function_ref<void()> *>(job))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  // Unlike llvm::thread, this survives a refusal.
+  if (pthread_t thread; pthread_create(&thread, &attributes, start, &job) == 0)
+    pthread_join(thread, nullptr);
+  else
+    job();
+  pthread_attr_destroy(&attributes);
+}
+
+Compiler::Compiler() : context(MLIRContext::Threading::DISABLED) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  Backend::registerTranslations(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+}
+
+llvm::Error Compiler::with(function_ref<llvm::Error(Compiler &)> job) {
+  auto lock = acquire(Lock::Compiler);
+  if (isExiting())
+    return makeError(ErrorKind::Compile, "the process is exiting");
+  // Not destroyed at exit, which would only take time.
+  static Compiler *compiler = nullptr;
+  std::optional<llvm::Error> error;
+  runOnLargeStack([&] {
+    sfrt::DefaultFloatModes modes;
+    if (!compiler || ++compiler->jobs == kJobsPerContext)
+      delete std::exchange(compiler, new Compiler);
+    error.emplace(job(*compiler));
+  });
+  return std::move(*error);
+}
+
+llvm::Expected<Backend &> Compiler::getBackend(const Target &target) {
+  std::unique_ptr<Backend> &backend = backends[target.name];
+  if (!backend)
+    if (llvm::Error error = Backend::create(target).moveInto(backend))
+      return error;
+  return *backend;
+}
+
+llvm::Expected<Target> lookupTarget(StringRef name) {
+  StringRef chosen = std::getenv("SCANFOLD_CPU");
+  if (name != "cpu" || chosen.empty())
+    return Target::lookup(name);
+  llvm::Expected<Target> target = Target::lookup(chosen);
+  if (!target)
+    return makeError(ErrorKind::Value,
+                     "SCANFOLD_CPU: " + toString(target.takeError()));
+  if (target->isGpu())
+    return makeError(ErrorKind::Value,
+                     "SCANFOLD_CPU: '" + chosen + "' is a GPU");
+  return target;
+}
+
+static LogicalResult run(ModuleOp module,
+                         function_ref<void(OpPassManager &)> build) {
+  PassManager passes(module.getContext());
+  build(passes);
+  return passes.run(module);
+}
+
+/// Leaves the entry, with its layouts and its new name, and what it calls.
+static LogicalResult specialize(ModuleOp module, StringRef name,
+                                const Specialization &specialization) {
+  MLIRContext *context = module.getContext();
+  context->loadDialect<ScanfoldDialect>();
+  SymbolTable symbols(module);
+  auto entry = symbols.lookup<func::FuncOp>(name);
+  for (auto [index, layout] : llvm::enumerate(specialization.arguments))
+    if (isa<TensorType>(entry.getArgumentTypes()[index]))
+      entry.setArgAttr(index, kLayoutAttrName,
+                       LayoutAttr::get(context, layout));
+  for (auto [index, layout] : llvm::enumerate(specialization.results)) {
+    if (layout)
+      entry.setResultAttr(index, kLayoutAttrName,
+                          LayoutAttr::get(context, *layout));
+    else
+      entry.removeResultAttr(index, StringAttr::get(context, kLayoutAttrName));
+  }
+
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    symbol.setPrivate();
+  entry.setPublic();
+  Operation *namesake = symbols.lookup(specialization.symbol);
+  if (namesake != entry &&
+      ((namesake && failed(symbols.renameToUnique(namesake, {&symbols}))) ||
+       failed(symbols.rename(entry, specialization.symbol))))
+    return failure();
+  return run(module,
+             [](OpPassManager &pm) { pm.addPass(createSymbolDCEPass()); });
+}
+
+template <typename... Printables>
+static std::string render(Printables &&...parts) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  (stream << ... << parts);
+  return text;
+}
+
+static std::string describe(KernelOp kernel) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  stream << FunctionType::get(kernel.getContext(),
+ kernel.getInputs().getTypes(), kernel.getResultTypes()) << ", swept [";
+  llvm::interleaveComma(kernel.getSwept(), stream);
+  stream << "], " << llvm::range_size(kernel.getBody().getOps<FoldOp>())
+         << " fold, " << llvm::range_size(kernel.getBody().getOps<PrefixOp>())
+         << " prefix, " << kernel.getScheduleAttr();
+  return text;
+}
+
+llvm::Expected<std::string>
+Compiler::compile(const Source &source, const Specialization &specialization,
+                  const Target &target, Lowering *levels) {
+  llvm::Expected<Backend &> backend = getBackend(target);
+  if (!backend)
+    return backend.takeError();
+  DiagnosticLog log(&context);
+  OwningOpRef<ModuleOp> module =
+      parseSourceString<ModuleOp>(source.bytecode, &context);
+  if (!module)
+    return log.takeError();
+  if (levels)
+    levels->mlir = render(*module, '\n');
+
+  if (failed(specialize(*module, source.entry, specialization)) ||
+      failed(run(*module,
+                 [&](OpPassManager &pm) { buildKernelPipeline(pm, target); })))
+    return log.takeError();
+  if (levels) {
+    levels->scheduled = render(*module, '\n');
+    module->walk(
+        [&](KernelOp kernel) { levels->kernels.push_back(describe(kernel)); });
+  }
+
+  if (failed(run(*module, [&](OpPassManager &pm) {
+        buildEmissionPipeline(pm, target);
+      })))
+    return log.takeError();
+  llvm::LLVMContext llvmContext;
+  std::unique_ptr<llvm::Module> translated =
+      backend->translate(*module, llvmContext);
+  if (!translated)
+    return log.takeError();
+  if (levels) {
+    levels->llvm = render(*translated);
+    if (llvm::Error error = backend
+                                ->emit(*llvm::CloneModule(*translated),
+                                       Backend::Output::Assembly)
+                                .moveInto(levels->assembly))
+      return error;
+  }
+  return backend->emit(*translated, Backend::Output::Object);
+}
+
+} // namespace mlir::scanfold

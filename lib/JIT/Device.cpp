@@ -1,0 +1,113 @@
+// Finds devices by name, and implements the CPU.
+
+#include "scanfold/JIT/Device.h"
+
+#include "Compiler.h"
+#include "Locks.h"
+#include "scanfold/Runtime/Host.h"
+#include "scanfold/Runtime/Threads.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <atomic>
+
+namespace mlir::scanfold {
+namespace {
+
+class CpuDevice final : public Device {
+public:
+  explicit CpuDevice(Target target) : Device(std::move(target), Memory::Host) {}
+
+  void release(void *data) override { sfrt::releaseHost(data); }
+
+  llvm::Error run(sfrt::Entry entry, const sfrt::Tensor *arguments,
+                  sfrt::Tensor *results, void *) override {
+    sfrt::HostContext context;
+    sfrt::Status status = context.run(entry, arguments, results);
+    return toError(status, context.message);
+  }
+};
+
+} // namespace
+
+llvm::Error Device::toError(sfrt::Status status, const char *message) {
+  switch (status) {
+  case sfrt::Status::Ok:
+    return llvm::Error::success();
+  case sfrt::Status::InvalidValue:
+    return makeError(ErrorKind::Value, message ? message : "invalid value");
+  case sfrt::Status::OutOfMemory:
+    return makeError(ErrorKind::Memory, message ? message : "out of memory");
+  case sfrt::Status::DeviceFailure:
+    break;
+  }
+  return makeError(ErrorKind::Device, message ? message : "the device failed");
+}
+
+static llvm::Error checkHostCanRun(const Target &target, Compiler &compiler) {
+  llvm::Expected<Backend &> backend = compiler.getBackend(target);
+  if (!backend)
+    return backend.takeError();
+  llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
+  const llvm::MCSubtargetInfo &info =
+      *backend->getMachine().getMCSubtargetInfo();
+  for (const auto &feature : info.getEnabledProcessorFeatures())
+    if (host.contains(feature.Key) && !host.lookup(feature.Key))
+      return makeError(ErrorKind::Value, "SCANFOLD_CPU: '" + target.name +
+                                             "' needs " + feature.Key +
+                                             ", which this processor lacks");
+  return llvm::Error::success();
+}
+
+static llvm::Expected<std::unique_ptr<Device>> createCpu() {
+  llvm::Expected<Target> target = lookupTarget("cpu");
+  if (!target)
+    return target.takeError();
+  if (target->name != "cpu")
+    if (llvm::Error error = Compiler::with([&](Compiler &compiler) {
+          return checkHostCanRun(*target, compiler);
+        }))
+      return error;
+  return std::make_unique<CpuDevice>(std::move(*target));
+}
+
+static llvm::Expected<std::unique_ptr<Device>> createDevice(StringRef name) {
+  if (sfrt::getRequestedThreads() < 0)
+    return makeError(ErrorKind::Value,
+                     "SCANFOLD_NUM_THREADS must be a number from 1 to " +
+                         Twine(sfrt::kMaxThreads) + ", not '" +
+                         std::getenv("SCANFOLD_NUM_THREADS") + "'");
+  if (name == "cpu")
+    return createCpu();
+  return makeError(ErrorKind::Device, "unknown device '" + name + "'");
+}
+
+llvm::Expected<Device &> Device::get(StringRef name) {
+  auto lock = acquire(Lock::Devices);
+  // Never destroyed, as results may be released until the very end.
+  static auto &devices = *new llvm::StringMap<std::unique_ptr<Device>>;
+  if (auto found = devices.find(name); found != devices.end())
+    return *found->second;
+  llvm::Expected<std::unique_ptr<Device>> device = createDevice(name);
+  if (!device)
+    return device.takeError();
+  return *(devices[name] = std::move(*device));
+}
+
+llvm::Expected<Device &> Device::getDefault() {
+  static constinit std::atomic<Device *> known = nullptr;
+  if (Device *device = known.load(std::memory_order_acquire))
+    return *device;
+  StringRef name = std::getenv("SCANFOLD_DEVICE");
+  llvm::Expected<Device &> device = get(name.empty() ? "cpu" : name);
+  if (!device)
+    return device;
+  if (device->getMemory() != Memory::Host)
+    return makeError(ErrorKind::Device, "SCANFOLD_DEVICE: '" + name +
+                                            "' cannot run on host arrays");
+  known = &*device;
+  return device;
+}
+
+} // namespace mlir::scanfold

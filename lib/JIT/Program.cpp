@@ -1,0 +1,181 @@
+// Dispatches a call to the variant that is compiled for its layouts.
+
+#include "scanfold/JIT/Program.h"
+
+#include "Cache.h"
+#include "Checks.h"
+#include "Overlap.h"
+#include "Variants.h"
+#include "scanfold/Runtime/Host.h"
+
+namespace mlir::scanfold {
+
+static Layout classify(const Array &array) {
+  return classifyLayout(ArrayRef(array.sizes, array.rank),
+                        ArrayRef(array.strides, array.rank),
+                        getBytes(array.element));
+}
+
+static Specialization getSpecialization(ArrayRef<Array> arguments,
+                                        ArrayRef<Result> results) {
+  Specialization specialization;
+  specialization.arguments = llvm::map_to_vector<2>(arguments, classify);
+  for (const Result &result : results)
+    specialization.results.push_back(
+        result.isProvided ? std::optional(classify(result)) : std::nullopt);
+  return specialization;
+}
+
+/// The same facts as `getSpecialization`, as bytes on the stack.
+static SmallString<256> getLayoutKey(ArrayRef<Array> arguments,
+                                     ArrayRef<Result> results) {
+  SmallString<256> key;
+  auto append = [&](const Array &array) {
+    if (array.rank == 0)
+      return;
+    for (AxisLayout axis : classify(array))
+      for (char byte : std::bit_cast<std::array<char, sizeof axis>>(axis))
+        key.push_back(byte);
+  };
+  llvm::for_each(arguments, append);
+  for (const Result &result : results) {
+    key.push_back(char(result.isProvided));
+    if (result.isProvided)
+      append(result);
+  }
+  return key;
+}
+
+struct Program::Impl {
+  /// Calls `invoke(entry, arguments, results)` with the right variant.
+  template <typename Invoke>
+  llvm::Error dispatch(ArrayRef<Array> arguments,
+                       MutableArrayRef<Result> results,
+                       const CallOptions &options, Invoke invoke) {
+    SmallString<256> key = getLayoutKey(arguments, results);
+    sfrt::Entry entry = variants.find(*options.device, key);
+    std::shared_ptr<Executable> executable;
+    if (!entry) {
+      if (llvm::Error error =
+              getExecutable(source, getSpecialization(arguments, results), key,
+                            options.device->getTarget(), options.willBlock)
+                  .moveInto(executable))
+        return error;
+      variants.add(*options.device, key, executable);
+      entry = executable->entry;
+    }
+
+    SmallVector<sfrt::Tensor, 32> tensors;
+    for (const Array &array : arguments)
+      tensors.push_back({array.data, array.sizes, array.strides});
+    for (const Array &array : results)
+      tensors.push_back({array.data, array.sizes, array.strides});
+    sfrt::Tensor *outputs = tensors.data() + arguments.size();
+    if (llvm::Error error = invoke(entry, tensors.data(), outputs))
+      return error;
+    for (Result &result : results)
+      result.data = outputs++->data;
+    return llvm::Error::success();
+  }
+
+  /// Checks a call, and settles its device.
+  llvm::Error prepare(ArrayRef<Array> arguments,
+                      MutableArrayRef<Result> results,
+                      CallOptions &options) const {
+    if (!options.device) {
+      llvm::Expected<Device &> device = Device::getDefault();
+      if (!device)
+        return device.takeError();
+      options.device = &*device;
+    }
+    if (llvm::Error error = checkArguments(source, arguments))
+      return error;
+    return prepareResults(source, results);
+  }
+
+  Source source;
+  Variants variants;
+};
+
+Program::Program(Source &&source) : impl(new Impl{std::move(source)}) {}
+Program::~Program() = default;
+
+llvm::Expected<std::unique_ptr<Program>>
+Program::parse(StringRef text, StringRef entry, StringRef sourceName) {
+  Source source;
+  if (llvm::Error error = Compiler::with([&](Compiler &compiler) {
+        return Source::parse(text, entry, sourceName, compiler.getContext())
+            .moveInto(source);
+      }))
+    return error;
+  return std::unique_ptr<Program>(new Program(std::move(source)));
+}
+
+llvm::Expected<std::unique_ptr<Program>> Program::create(ModuleOp module,
+                                                         StringRef entry) {
+  llvm::Expected<Source> source = Source::capture(module, entry);
+  if (!source)
+    return source.takeError();
+  return std::unique_ptr<Program>(new Program(std::move(*source)));
+}
+
+ArrayRef<ArrayType> Program::getArgumentTypes() const {
+  return impl->source.argumentTypes;
+}
+
+ArrayRef<ArrayType> Program::getResultTypes() const {
+  return impl->source.resultTypes;
+}
+
+llvm::Error Program::call(ArrayRef<Array> arguments,
+                          MutableArrayRef<Result> results,
+                          const CallOptions &given) const {
+  CallOptions options = given;
+  if (llvm::Error error = impl->prepare(arguments, results, options))
+    return error;
+  for (const Result &result : results)
+    if (result.isProvided && mayOverlap(result, arguments, results))
+      return callThroughTemporaries(*this, arguments, results, options);
+  return impl->dispatch(arguments, results, options, [&](auto... call) {
+    return options.device->run(call..., options.stream);
+  });
+}
+
+llvm::Error Program::inferShapes(ArrayRef<Array> arguments,
+                                 MutableArrayRef<Result> results,
+                                 const CallOptions &given) const {
+  CallOptions options = given;
+  for (Result &result : results)
+    result.isProvided = false;
+  if (llvm::Error error = impl->prepare(arguments, results, options))
+    return error;
+  // Nothing is launched, so the host's context serves every device.
+  return impl->dispatch(arguments, results, options, [](auto... call) {
+    sfrt::HostContext context;
+    context.shapesOnly = 1;
+    sfrt::Status status = context.run(call...);
+    return Device::toError(status, context.message);
+  });
+}
+
+llvm::Expected<Lowering> Program::lower(StringRef targetName,
+                                        ArrayRef<Array> arguments) const {
+  const Source &source = impl->source;
+  if (!arguments.empty())
+    if (llvm::Error error = checkArguments(source, arguments))
+      return error;
+  Specialization specialization = getSpecialization(
+      arguments, SmallVector<Result>(source.resultTypes.size()));
+  Lowering levels;
+  if (llvm::Error error = Compiler::with([&](Compiler &compiler) {
+        llvm::Expected<Target> target = lookupTarget(targetName);
+        if (!target)
+          return target.takeError();
+        return compiler.compile(source, specialization, *target, &levels)
+            .moveInto(levels.binary);
+      }))
+    return error;
+  return levels;
+}
+
+} // namespace mlir::scanfold
