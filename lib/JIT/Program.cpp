@@ -158,14 +158,9 @@ llvm::Error Program::inferShapes(ArrayRef<Array> arguments,
   });
 }
 
-llvm::Expected<Lowering> Program::lower(StringRef targetName,
-                                        ArrayRef<Array> arguments) const {
-  const Source &source = impl->source;
-  if (!arguments.empty())
-    if (llvm::Error error = checkArguments(source, arguments))
-      return error;
-  Specialization specialization = getSpecialization(
-      arguments, SmallVector<Result>(source.resultTypes.size()));
+static llvm::Expected<Lowering> lowerFor(const Source &source,
+                                         const Specialization &specialization,
+                                         StringRef targetName) {
   Lowering levels;
   if (llvm::Error error = Compiler::with([&](Compiler &compiler) {
         llvm::Expected<Target> target = lookupTarget(targetName);
@@ -176,6 +171,25 @@ llvm::Expected<Lowering> Program::lower(StringRef targetName,
       }))
     return error;
   return levels;
+}
+
+llvm::Expected<Lowering> Program::lower(StringRef target,
+                                        ArrayRef<Array> arguments) const {
+  if (!arguments.empty())
+    if (llvm::Error error = checkArguments(impl->source, arguments))
+      return error;
+  SmallVector<Result> results(getResultTypes().size());
+  return lowerFor(impl->source, getSpecialization(arguments, results), target);
+}
+
+llvm::Expected<Lowering> Program::lowerAheadOfTime(StringRef target,
+                                                   StringRef symbol) const {
+  Specialization specialization{.symbol = symbol.str()};
+  for (const ArrayType &type : getArgumentTypes())
+    specialization.arguments.push_back(getRowMajorLayout(type.getRank()));
+  for (const ArrayType &type : getResultTypes())
+    specialization.results.push_back(getRowMajorLayout(type.getRank()));
+  return lowerFor(impl->source, specialization, target);
 }
 
 } // namespace mlir::scanfold

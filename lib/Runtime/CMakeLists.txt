@@ -1,5 +1,6 @@
 # Needs neither LLVM nor the C++ library: compiled objects link against it alone.
 add_library(ScanfoldRuntime STATIC
+  AheadOfTime.cpp
   HostContext.cpp
   Memory.cpp
   ThreadCount.cpp

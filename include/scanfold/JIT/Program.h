@@ -83,6 +83,11 @@ public:
   llvm::Expected<Lowering> lower(llvm::StringRef target,
                                  llvm::ArrayRef<Array> arguments = {}) const;
 
+  /// Internal. As `lower`, for arguments and provided results in C order, and
+  /// with the entry named `symbol`.
+  llvm::Expected<Lowering> lowerAheadOfTime(llvm::StringRef target,
+                                            llvm::StringRef symbol) const;
+
 private:
   struct Impl;
   explicit Program(Source &&source);

@@ -1,0 +1,4 @@
+add_scanfold_component(ScanfoldCAPI
+  CAPI.cpp
+  DLPack.cpp
+)

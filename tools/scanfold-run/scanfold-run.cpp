@@ -1,0 +1,91 @@
+// Compiles a function and runs it on .npy files.
+
+#include "Npy.h"
+#include "Print.h"
+#include "Support/Tool.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+using namespace mlir::scanfold;
+namespace cl = llvm::cl;
+
+static cl::list<std::string> inputPaths("input", cl::value_desc("x.npy"),
+                                        cl::desc("The next argument"),
+                                        cl::cat(getToolOptions()));
+static cl::list<std::string>
+    outputPaths("output", cl::value_desc("y.npy"),
+                cl::desc("The next result; without any, results are printed"),
+                cl::cat(getToolOptions()));
+static cl::opt<std::string>
+    deviceName("device", cl::value_desc("cpu|hip|cuda|sim:CHIP"),
+               cl::desc("Where to run (default: SCANFOLD_DEVICE, or cpu)"),
+               cl::cat(getToolOptions()));
+
+namespace {
+struct Input {
+  std::unique_ptr<llvm::WritableMemoryBuffer> file;
+  ShapedArray array;
+};
+} // namespace
+
+static llvm::Expected<Input> readInput(StringRef path) {
+  auto file = llvm::WritableMemoryBuffer::getFile(path);
+  if (!file)
+    return llvm::createFileError(path, file.getError());
+  llvm::Expected<ShapedArray> array = readNpy((*file)->getBuffer());
+  if (!array)
+    return llvm::createFileError(path, array.takeError());
+  return Input{std::move(*file), *array};
+}
+
+static llvm::Error writeResults(ArrayRef<Result> results) {
+  SmallVector<OutputFile> files;
+  for (auto [path, result] : llvm::zip(outputPaths, results))
+    files.push_back(
+        {path, [&result](raw_ostream &out) { writeNpy(result, out); }});
+  if (files.empty())
+    files.push_back({"-", [&](raw_ostream &out) {
+                       for (const Result &result : results)
+                         printArray(result, out);
+                     }});
+  return writeFiles(files);
+}
+
+static llvm::Error run(const Program &program, StringRef entry) {
+  ArrayRef<ArrayType> resultTypes = program.getResultTypes();
+  if (!outputPaths.empty() && outputPaths.size() != resultTypes.size())
+    return llvm::createStringError(
+        "'" + entry + "' has " + Twine(resultTypes.size()) +
+        " result(s), but --output names " + Twine(outputPaths.size()));
+  llvm::Expected<Device &> device =
+      deviceName.empty() ? Device::getDefault() : Device::get(deviceName);
+  if (!device)
+    return device.takeError();
+
+  std::vector<Input> inputs(inputPaths.size());
+  SmallVector<Array> arguments;
+  for (auto [path, input] : llvm::zip(inputPaths, inputs)) {
+    if (llvm::Error error = readInput(path).moveInto(input))
+      return error;
+    arguments.push_back(input.array.view());
+  }
+  std::vector<ShapedArray> shapes(resultTypes.size());
+  SmallVector<Result> results;
+  for (auto [type, shape] : llvm::zip(resultTypes, shapes)) {
+    shape.sizes = shape.strides = type.shape;
+    results.push_back({shape.view()});
+  }
+
+  if (llvm::Error error = program.call(arguments, results, {&*device}))
+    return error;
+  llvm::scope_exit releaseResults([&] {
+    for (const Result &result : results)
+      device->release(result.data);
+  });
+  return writeResults(results);
+}
+
+int main(int argc, char **argv) {
+  return runTool(argc, argv, "Runs a Scanfold program on .npy files\n", run);
+}
