@@ -2,9 +2,18 @@
 
 include_directories(${PROJECT_SOURCE_DIR}/include)
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS}
-                    ${MLIR_INCLUDE_DIRS})
+                    ${MLIR_INCLUDE_DIRS} ${DLPACK_INCLUDE_DIR})
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers)
+add_link_options(-fuse-ld=lld)
+
+if(SCANFOLD_SANITIZE)
+  # LLVM's allocators poison memory in inline code, which its uninstrumented
+  # library would never undo.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr,function
+                      -fno-sanitize-recover=all -gline-tables-only)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 # Parsing MLIR's headers is nine tenths of the time that a file takes.
 add_library(ScanfoldPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/lib/Precompiled.cpp)

@@ -1,6 +1,15 @@
 add_library(Scanfold SHARED)
-target_link_libraries(Scanfold PUBLIC MLIR LLVM)
+# The build id keys the cache on disk. Workers outlive any dlclose.
+target_link_options(Scanfold PRIVATE LINKER:--build-id,-z,nodelete,-Bsymbolic-functions)
+if(SCANFOLD_STATIC_LLVM)
+  include(LinkStaticLLVM)
+else()
+  target_link_libraries(Scanfold PUBLIC MLIR LLVM)
+endif()
 
 add_subdirectory(Dialect)
 add_subdirectory(Transforms)
 add_subdirectory(Pipelines)
+add_subdirectory(Runtime)
+add_subdirectory(JIT)
+add_subdirectory(CAPI)

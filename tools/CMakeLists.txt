@@ -8,7 +8,7 @@ function(add_scanfold_tool name)
   list(TRANSFORM ARGN PREPEND ${name}/ OUTPUT_VARIABLE sources)
   add_executable(${name} ${name}/${name}.cpp ${sources})
   target_link_libraries(${name} PRIVATE Scanfold)
-  install(TARGETS ${name} EXPORT ScanfoldTargets)
+  install(TARGETS ${name})
 endfunction()
 
 add_scanfold_tool(scanfold-opt)
