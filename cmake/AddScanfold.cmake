@@ -8,8 +8,6 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
 add_link_options(-fuse-ld=lld)
 
 if(SCANFOLD_SANITIZE)
-  # LLVM's allocators poison memory in inline code, which its uninstrumented
-  # library would never undo.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr,function
                       -fno-sanitize-recover=all -gline-tables-only)
   add_link_options(-fsanitize=address,undefined)

@@ -22,7 +22,7 @@ if(NOT SCANFOLD_STATIC_LLVM)
   add_library(ScanfoldPlugin MODULE plugin/Plugin.cpp)
   set_target_properties(ScanfoldPlugin PROPERTIES PREFIX "")
   target_link_libraries(ScanfoldPlugin PRIVATE Scanfold)
-  install(TARGETS ScanfoldPlugin)
+  install(TARGETS ScanfoldPlugin DESTINATION lib)
 endif()
 
 if(SCANFOLD_SANITIZE)

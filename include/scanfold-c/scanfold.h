@@ -64,7 +64,8 @@ ScanfoldStatus scanfoldGetResultShape(const ScanfoldProgram *program,
 /* Computes into the caller's buffers, which may overlap the arguments.
  *
  * The program runs where its tensors are; scalar arguments are always on the
- * host. On a GPU the work is queued on `stream`, a hipStream_t or a CUstream. */
+ * host. On a GPU the work is queued on `stream`, a hipStream_t or a CUstream.
+ */
 ScanfoldStatus scanfoldCallInto(const ScanfoldProgram *program,
                                 const DLTensor *arguments, size_t numArguments,
                                 const DLTensor *results, size_t numResults,

@@ -67,10 +67,10 @@ static ScanfoldStatus describe(ArrayRef<ArrayType> types, size_t index,
   if (!type)
     return reportNull("type");
   if (index >= types.size())
-    return report(makeError(ErrorKind::Value,
-                            "index " + Twine(index) +
-                                " is out of range; the count is " +
-                                Twine(types.size())));
+    return report(
+        makeError(ErrorKind::Value, "index " + Twine(index) +
+                                        " is out of range; the count is " +
+                                        Twine(types.size())));
   *type = {getDataType(types[index].element), types[index].getRank(),
            types[index].shape.data()};
   return SCANFOLD_OK;

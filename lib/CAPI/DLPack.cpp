@@ -43,10 +43,9 @@ llvm::Error Operands::bind(const DLTensor &tensor, const Twine &role,
                          Twine(int(tensor.dtype.bits)) + " bits, " +
                          Twine(int(tensor.dtype.lanes)) + " lanes");
   if (tensor.ndim < 0 || tensor.ndim > sfrt::kMaxRank)
-    return makeError(ErrorKind::Value, role + " has rank " +
-                                           Twine(tensor.ndim) +
-                                           ", outside 0 to " +
-                                           Twine(sfrt::kMaxRank));
+    return makeError(ErrorKind::Value,
+                     role + " has rank " + Twine(tensor.ndim) +
+                         ", outside 0 to " + Twine(sfrt::kMaxRank));
   if (tensor.ndim > 0 && !tensor.shape)
     return makeError(ErrorKind::Value, role + " has a null shape");
 
@@ -82,12 +81,11 @@ llvm::Error Operands::bindArguments(size_t numResults) {
   ArrayRef<ArrayType> types = program.getArgumentTypes();
   size_t expectedResults = program.getResultTypes().size();
   if (givenArguments.size() != types.size() || numResults != expectedResults)
-    return makeError(ErrorKind::Type,
-                     "the program has " + Twine(types.size()) +
-                         " argument(s) and " + Twine(expectedResults) +
-                         " result(s), but was given " +
-                         Twine(givenArguments.size()) + " and " +
-                         Twine(numResults));
+    return makeError(
+        ErrorKind::Type,
+        "the program has " + Twine(types.size()) + " argument(s) and " +
+            Twine(expectedResults) + " result(s), but was given " +
+            Twine(givenArguments.size()) + " and " + Twine(numResults));
   shapes.resize_for_overwrite(types.size() + numResults);
   arguments.resize(types.size());
   results.resize(numResults);

@@ -1,4 +1,5 @@
 add_scanfold_component(ScanfoldJIT
+  ../Codegen/Common/Backend.cpp
   Cache.cpp
   Checks.cpp
   Compiler.cpp
@@ -8,6 +9,7 @@ add_scanfold_component(ScanfoldJIT
   Executable.cpp
   Locks.cpp
   Overlap.cpp
+  Pending.cpp
   Program.cpp
   Source.cpp
 )

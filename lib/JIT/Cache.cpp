@@ -66,7 +66,7 @@ static void hashBuild(llvm::BLAKE3 &hasher) {
   const auto *header = reinterpret_cast<const ElfW(Ehdr) *>(__ehdr_start);
   const auto *segments =
       reinterpret_cast<const ElfW(Phdr) *>(__ehdr_start + header->e_phoff);
-  for (const ElfW(Phdr) & segment : ArrayRef(segments, header->e_phnum))
+  for (const ElfW(Phdr) &segment : ArrayRef(segments, header->e_phnum))
     if (segment.p_type == PT_NOTE)
       hasher.update(StringRef(__ehdr_start + segment.p_vaddr, segment.p_memsz));
   hasher.update(LLVM_VERSION_STRING);

@@ -13,7 +13,8 @@ llvm::Error checkArguments(const Source &source, ArrayRef<Array> arguments);
 llvm::Error prepareResults(const Source &source,
                            MutableArrayRef<Result> results);
 
-/// Checks that a caller's buffer has the shape that result `index` came to have.
+/// Checks that a caller's buffer has the shape that result `index` came to
+/// have.
 llvm::Error checkShape(const Array &buffer, const Array &result, size_t index);
 
 } // namespace mlir::scanfold

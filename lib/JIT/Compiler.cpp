@@ -17,7 +17,8 @@
 namespace mlir::scanfold {
 
 constexpr size_t kJobsPerContext = 256;
-/// Passes recurse along chains of operations, and callers may have small stacks.
+/// Passes recurse along chains of operations, and callers may have small
+/// stacks.
 constexpr size_t kStackBytes = 256 << 20;
 
 static void runOnLargeStack(function_ref<void()> job) {
@@ -132,7 +133,9 @@ static std::string describe(KernelOp kernel) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   stream << FunctionType::get(kernel.getContext(),
- kernel.getInputs().getTypes(), kernel.getResultTypes()) << ", swept [";
+                              kernel.getInputs().getTypes(),
+                              kernel.getResultTypes())
+         << ", swept [";
   llvm::interleaveComma(kernel.getSwept(), stream);
   stream << "], " << llvm::range_size(kernel.getBody().getOps<FoldOp>())
          << " fold, " << llvm::range_size(kernel.getBody().getOps<PrefixOp>())

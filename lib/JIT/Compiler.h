@@ -44,7 +44,8 @@ private:
   size_t jobs = 0;
 };
 
-/// `Target::lookup`, except that "cpu" stands for `SCANFOLD_CPU` if that is set.
+/// `Target::lookup`, except that "cpu" stands for `SCANFOLD_CPU` if that is
+/// set.
 llvm::Expected<Target> lookupTarget(StringRef name);
 
 } // namespace mlir::scanfold

@@ -54,7 +54,8 @@ std::optional<std::string> readFromDisk(const Digest &key) {
     return std::nullopt;
   llvm::scope_exit closer([&] { close(file); });
 
-  // We are about to run this code, so no one else may have been able to write it.
+  // We are about to run this code, so no one else may have been able to write
+  // it.
   fs::file_status status;
   if (fs::status(file, status) || !fs::is_regular_file(status) ||
       status.getUser() != geteuid() || status.getSize() > kMaxCacheBytes ||

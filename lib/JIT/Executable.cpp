@@ -20,9 +20,8 @@ static int64_t numLoaded = 0, numEverLoaded = 0;
 
 static llvm::Expected<std::unique_ptr<orc::LLJIT>> createLinker() {
   llvm::InitializeNativeTarget();
-  auto jit = orc::LLJITBuilder()
-                 .setPlatformSetUp(orc::setUpInactivePlatform)
-                 .create();
+  auto jit =
+      orc::LLJITBuilder().setPlatformSetUp(orc::setUpInactivePlatform).create();
   if (!jit)
     return jit.takeError();
   // Code may call libm, and through it libc, whatever the host has loaded.

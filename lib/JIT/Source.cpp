@@ -9,6 +9,7 @@
 #include "mlir/Parser/Parser.h"
 #include "scanfold/JIT/Program.h"
 #include "llvm/Support/BLAKE3.h"
+#include "llvm/Support/MemoryBufferRef.h"
 
 namespace mlir::scanfold {
 

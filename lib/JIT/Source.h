@@ -15,7 +15,8 @@ namespace mlir::scanfold {
 using Digest = std::array<uint8_t, 32>;
 
 struct Source {
-  /// Refuses a module that is invalid, past a limit, or not callable at `entry`.
+  /// Refuses a module that is invalid, past a limit, or not callable at
+  /// `entry`.
   static llvm::Expected<Source> capture(ModuleOp module, StringRef entry);
   static llvm::Expected<Source> parse(StringRef text, StringRef entry,
                                       StringRef name, MLIRContext &context);

@@ -11,8 +11,8 @@ namespace mlir::scanfold {
 
 class Device;
 
-/// A list that only grows, so that a call in progress never loses its code. Once
-/// it is full, further variants live in the shared cache alone.
+/// A list that only grows, so that a call in progress never loses its code.
+/// Once it is full, further variants live in the shared cache alone.
 class Variants {
 public:
   Variants() = default;

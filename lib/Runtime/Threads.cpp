@@ -18,8 +18,9 @@
 namespace sfrt {
 namespace {
 
-/// A wake from sleep takes tens of microseconds, so a waiting thread first spins
-/// through the gap between two calls. After kSpinNanos it yields as it spins.
+/// A wake from sleep takes tens of microseconds, so a waiting thread first
+/// spins through the gap between two calls. After kSpinNanos it yields as it
+/// spins.
 constexpr int64_t kSpinNanos = 20'000, kAwakeNanos = 200'000;
 
 int64_t getNanos() {
@@ -68,8 +69,8 @@ struct Job {
   int64_t tasks = 0;
 };
 
-/// The caller offers seats, and withdraws the empty ones when the tasks run out,
-/// so it never waits for a worker that is slow to wake. The pool has no
+/// The caller offers seats, and withdraws the empty ones when the tasks run
+/// out, so it never waits for a worker that is slow to wake. The pool has no
 /// destructor and its workers are detached, so exit waits for nothing.
 class Pool {
 public:

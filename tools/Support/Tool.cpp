@@ -95,12 +95,14 @@ struct Draft {
 static llvm::Error writeDraft(const OutputFile &file,
                               std::vector<Draft> &drafts) {
   std::string destination = resolve(file.path);
-  if (llvm::is_contained(llvm::map_range(drafts, &Draft::destination),
-                         destination))
+  if (llvm::any_of(drafts, [&](const Draft &draft) {
+        return draft.destination == destination;
+      }))
     return llvm::createStringError("'" + file.path + "' is named twice");
   llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(destination);
   if (permissions)
-    if (std::error_code problem = fs::access(destination, fs::AccessMode::Write))
+    if (std::error_code problem =
+            fs::access(destination, fs::AccessMode::Write))
       return llvm::createFileError(file.path, problem);
 
   // Not TempFile, which would take a '%' in the user's path for a pattern.

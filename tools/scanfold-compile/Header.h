@@ -8,8 +8,8 @@
 
 namespace mlir::scanfold {
 
-/// Defines `name` and `name_shapes`, which call the entry `symbol`. Both strings
-/// must be C identifiers.
+/// Defines `name` and `name_shapes`, which call the entry `symbol`. Both
+/// strings must be C identifiers.
 void writeHeader(const Program &program, StringRef name, StringRef symbol,
                  raw_ostream &stream);
 

@@ -34,10 +34,11 @@ static cl::opt<std::string>
 
 /// The C function for `main` in f.o is `f_main`.
 static std::string getFunctionName(StringRef entry) {
-  std::string name = (emit == Emit::Object ? path::stem(outputPath) + "_" + entry
-                                           : Twine(entry))
-                         .str();
-  llvm::replace_if(name, std::not_fn(llvm::isAlnum), '_');
+  std::string name =
+      (emit == Emit::Object ? path::stem(outputPath) + "_" + entry
+                            : Twine(entry))
+          .str();
+  std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
   return llvm::isAlpha(name[0]) ? name : "scanfold_" + name;
 }
 
@@ -59,7 +60,8 @@ static llvm::Error compile(const Program &program, StringRef entry) {
   if (llvm::Error error = checkOptions())
     return error;
   std::string name = getFunctionName(entry), symbol = name + "_entry";
-  llvm::Expected<Lowering> levels = program.lowerAheadOfTime(targetName, symbol);
+  llvm::Expected<Lowering> levels =
+      program.lowerAheadOfTime(targetName, symbol);
   if (!levels)
     return levels.takeError();
 

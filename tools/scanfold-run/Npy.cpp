@@ -126,7 +126,8 @@ static llvm::Expected<StringRef> takeHeader(MutableArrayRef<char> &file) {
 }
 
 static void swapBytes(MutableArrayRef<char> data, ElementType element) {
-  int64_t width = getBytes(element) / (element >= ElementType::Complex64 ? 2 : 1);
+  int64_t width =
+      getBytes(element) / (element >= ElementType::Complex64 ? 2 : 1);
   for (char *number = data.begin(); number != data.end(); number += width)
     std::reverse(number, number + width);
 }

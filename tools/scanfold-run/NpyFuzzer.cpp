@@ -1,5 +1,5 @@
-// Checks under libFuzzer that whatever the .npy reader accepts is in bounds, and
-// survives writing and reading again.
+// Checks under libFuzzer that whatever the .npy reader accepts is in bounds,
+// and survives writing and reading again.
 
 #include "Npy.h"
 

@@ -79,7 +79,8 @@ public:
                           const CallOptions &options = {}) const;
 
   /// Compiles for a target that `Target::lookup` knows, which need not be
-  /// present. It takes the layouts of `arguments`, or C order if there are none.
+  /// present. It takes the layouts of `arguments`, or C order if there are
+  /// none.
   llvm::Expected<Lowering> lower(llvm::StringRef target,
                                  llvm::ArrayRef<Array> arguments = {}) const;
 

@@ -12,7 +12,8 @@ void *allocateHost(int64_t bytes);
 /// Takes null too.
 void releaseHost(void *data);
 
-/// The bytes of freed blocks that are kept for reuse, and the most there can be.
+/// The bytes of freed blocks that are kept for reuse, and the most there can
+/// be.
 int64_t getPooledBytes();
 constexpr int64_t kMaxPooledBytes = 1 << 30;
 
