@@ -23,6 +23,7 @@ void registerDialects(DialectRegistry &registry) {
 
 void registerPasses() {
   registerTransformsPasses();
+  registerDecomposePass();
 }
 
 } // namespace mlir::scanfold

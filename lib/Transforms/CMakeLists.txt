@@ -1,0 +1,16 @@
+add_scanfold_component(ScanfoldTransforms
+  Decompose/Accumulations.cpp
+  Decompose/Combiners.cpp
+  Decompose/Decompose.cpp
+  Decompose/Element.cpp
+  Decompose/Elementwise.cpp
+  Decompose/Extrema.cpp
+  Decompose/Functions.cpp
+  Decompose/Products.cpp
+  Decompose/Rounding.cpp
+  Decompose/Shapes.cpp
+  Decompose/Sums.cpp
+  Decompose/TensorBuilder.cpp
+  Decompose/Variance.cpp
+  Scalar.cpp
+)

@@ -7,6 +7,16 @@ include "mlir/Pass/PassBase.td"
 
 def DecomposePass : Pass<"scanfold-decompose"> {
   let summary = "Rewrite named ops as linalg.generic, reduce and scan";
+  let description = [{
+    A named reduction or scan becomes a `linalg.generic` that lifts elements to
+    states, a `scanfold.reduce` or `scanfold.scan` of those, and a generic that
+    finishes them. Bodies are straight-line arith and math on signless scalars.
+    Each condition on dynamic sizes becomes a `scanfold.require`.
+  }];
+  let options = [
+    Option<"serial", "serial", "bool", "false",
+           "Choose states for a lowering that combines one element at a time">
+  ];
   let dependentDialects = ["arith::ArithDialect", "complex::ComplexDialect",
                            "linalg::LinalgDialect", "math::MathDialect",
                            "tensor::TensorDialect"];

@@ -1,0 +1,118 @@
+// Gives a user's reduce or scan states that arith can compute with.
+
+#include "Decompose.h"
+
+namespace mlir::scanfold {
+namespace {
+
+/// Splits each element into its parts.
+SmallVector<Element> split(ArrayRef<Element> elements) {
+  SmallVector<Element> parts;
+  for (const Element &element : elements)
+    llvm::append_range(parts, element.parts);
+  return parts;
+}
+
+SmallVector<Value> splitValues(TensorBuilder &b, ValueRange values) {
+  SmallVector<Value> parts;
+  for (Value value : values)
+    llvm::append_range(parts, Element::unpack(b, value).parts);
+  return parts;
+}
+
+/// The inverse of `split`.
+SmallVector<Element> join(TypeRange types, ArrayRef<Element> parts) {
+  SmallVector<Element> elements;
+  for (Type type : types) {
+    Element &element = elements.emplace_back(type, Scalars());
+    for (size_t i = getPartTypes(type).size(); i > 0; --i)
+      element.parts.push_back(parts.consume_front().real());
+  }
+  return elements;
+}
+
+void rewriteRegion(TensorBuilder &b, Region &region) {
+  if (region.empty())
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  Block &block = region.front();
+  auto ops =
+      llvm::to_vector(llvm::make_pointer_range(block.without_terminator()));
+
+  b.setInsertionPointToStart(&block);
+  SmallVector<BlockArgument> arguments(block.getArguments());
+  for (BlockArgument argument : arguments) {
+    Element element(argument.getType(), {});
+    for (Type part : getPartTypes(element.type))
+      element.parts.emplace_back(b, block.addArgument(part, argument.getLoc()));
+    argument.replaceAllUsesWith(element.pack());
+  }
+  block.eraseArguments(0, arguments.size());
+
+  // Each op packs its result and the next unpacks it. Those pairs fold away,
+  // except where they round to 16 bits.
+  for (Operation *op : ops) {
+    b.setInsertionPoint(op);
+    if (Value replacement = decomposeInCombiner(b, op)) {
+      op->getResult(0).replaceAllUsesWith(replacement);
+      op->erase();
+    }
+  }
+  Operation *yield = block.getTerminator();
+  b.setInsertionPoint(yield);
+  yield->setOperands(splitValues(b, yield->getOperands()));
+}
+
+template <typename Op>
+SmallVector<Value> decompose(TensorBuilder &b, Op op, bool isExclusive) {
+  Shape shape = b.getShape(op.getInputs().front());
+  auto reads = llvm::map_to_vector(op.getInputs(), [&](Value input) {
+    return b.broadcast(input, shape,
+                       "the inputs of " + op->getName().stripDialect() +
+                           " differ in shape");
+  });
+  if (op.getAxes().empty()) {
+    if (isExclusive)
+      reads = llvm::map_to_vector(op.getIdentity(),
+                                  [](Value value) { return Read{value, {}}; });
+    return b.map(shape, reads,
+                 [](ArrayRef<Element> x) { return SmallVector<Element>(x); });
+  }
+
+  SmallVector<Value> operands = b.map(shape, reads, split);
+  if (std::is_same_v<Op, ReduceOp>)
+    shape = takeAxes(shape, getOtherAxes(shape.size(), op.getAxes()));
+  SmallVector<Type> types;
+  for (Value part : splitValues(b, op.getIdentity())) {
+    operands.push_back(part);
+    types.push_back(getTensorType(shape, part.getType()));
+  }
+  auto plain = Op::create(b, types, operands, op->getAttrs());
+  SmallVector<int64_t> axes(op.getAxes());
+  llvm::sort(axes);
+  plain.setAxes(axes);
+  for (auto [region, old] : llvm::zip(plain->getRegions(), op->getRegions())) {
+    region.takeBody(old);
+    rewriteRegion(b, region);
+  }
+
+  auto states = llvm::map_to_vector(plain.getResults(), [&](Value state) {
+    b.setShape(state, shape);
+    return b.readAll(state);
+  });
+  return b.map(shape, states, [&](ArrayRef<Element> parts) {
+    return join(op.getIdentity().getTypes(), parts);
+  });
+}
+
+} // namespace
+
+SmallVector<Value> decomposeCombiner(TensorBuilder &b, ReduceOp op) {
+  return decompose(b, op, /*isExclusive=*/false);
+}
+
+SmallVector<Value> decomposeCombiner(TensorBuilder &b, ScanOp op) {
+  return decompose(b, op, op.getExclusive());
+}
+
+} // namespace mlir::scanfold

@@ -1,0 +1,103 @@
+// --scanfold-decompose: named ops become linalg.generic, reduce and scan.
+
+#include "Decompose.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+#include "scanfold/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::scanfold {
+
+#define GEN_PASS_DEF_DECOMPOSEPASS
+#include "scanfold/Transforms/Passes.h.inc"
+
+namespace {
+
+using Values = SmallVector<Value>;
+
+Values resolveDim(TensorBuilder &b, tensor::DimOp op) {
+  Shape shape = b.getShape(op.getSource());
+  if (shape.empty())
+    return {};
+  Scalar size = shape.front().value;
+  for (size_t axis = 1; axis < shape.size(); ++axis)
+    size = select(Scalar(b, op.getIndex()) == axis, shape[axis].value, size);
+  return {size};
+}
+
+/// Gives no values if the op stays.
+Values decompose(TensorBuilder &b, Operation *op, bool isSerial) {
+  TypeSwitch<Operation *>(op)
+      .Case([&](ReshapeOp reshape) { checkReshape(b, reshape); })
+      .Case([&](SliceOp slice) { checkSlice(b, slice); })
+      .Case([&](ConcatOp concat) { checkConcat(b, concat); });
+  return TypeSwitch<Operation *, Values>(op)
+      .Case<ApplyOp, CastOp, RoundOp>(
+          [&](auto) { return Values{decomposeElementwise(b, op)}; })
+      .Case([&](NamedReduction named) {
+        return Values{decomposeReduction(b, named, isSerial)};
+      })
+      .Case([&](NamedScan named) { return Values{decomposeScan(b, named)}; })
+      .Case<ReduceOp, ScanOp>(
+          [&](auto combiner) { return decomposeCombiner(b, combiner); })
+      .Case(
+          [&](RearrangeOp move) { return Values{decomposeRearrange(b, move)}; })
+      .Case([&](IotaOp iota) { return Values{decomposeIota(b, iota)}; })
+      .Case([&](tensor::DimOp dim) { return resolveDim(b, dim); })
+      .Default(Values());
+}
+
+/// Operands come before their users, so every size is known when it is needed.
+SmallVector<Operation *> collectOps(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    // A combiner's own regions are rewritten with it.
+    bool isInCombiner = isa_and_present<ReduceOp, ScanOp>(op->getParentOp());
+    if (!isInCombiner && (isa_and_present<ScanfoldDialect>(op->getDialect()) ||
+                          isa<tensor::DimOp>(op)))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+void eraseRepeatedRequires(Operation *root) {
+  DenseSet<std::pair<Block *, Value>> seen;
+  root->walk([&](RequireOp op) {
+    if (!seen.insert({op->getBlock(), op.getCondition()}).second)
+      op.erase();
+  });
+}
+
+struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Operation *root = getOperation();
+    TensorBuilder b(root->getLoc(), &getContext());
+    SmallVector<Operation *> replaced;
+    for (Operation *op : collectOps(root)) {
+      b.setLoc(op->getLoc());
+      b.setInsertionPoint(op);
+      if (Values results = decompose(b, op, serial); !results.empty()) {
+        op->replaceAllUsesWith(results);
+        replaced.push_back(op);
+      }
+    }
+    // Not before, since the builder's tables are keyed by values.
+    for (Operation *op : replaced)
+      op->erase();
+
+    eraseDeadOps(root);
+    IRRewriter rewriter(&getContext());
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, root);
+    eraseRepeatedRequires(root);
+  }
+};
+
+} // namespace
+} // namespace mlir::scanfold

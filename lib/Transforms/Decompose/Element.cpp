@@ -1,0 +1,165 @@
+// Takes elements apart, puts them together and converts them.
+
+#include "Element.h"
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+
+#include <cmath>
+
+namespace mlir::scanfold {
+namespace {
+
+Value castSignedness(ImplicitLocOpBuilder &b, Value value, Type type) {
+  SmallVector<Value, 1> results;
+  b.createOrFold<UnrealizedConversionCastOp>(results, type, value);
+  return results.front();
+}
+
+Scalar saturate(Scalar x, IntegerType target) {
+  unsigned width = target.getWidth();
+  Type signless = x.getBuilder().getIntegerType(width);
+  bool isSigned = !target.isUnsigned();
+  int valueBits = int(width) - isSigned;
+  double limit = std::ldexp(1, valueBits);
+  // The gap between the limit and the greatest integer below it that is a
+  // float.
+  double gap = std::ldexp(1, std::max(0, valueBits - x.getFractionBits() - 1));
+
+  Scalar inRange =
+      isSigned ? atLeast(select(isNan(x), 0, x), -limit) : select(x > 0, x, 0);
+  inRange = atMost(inRange, limit - gap);
+  Scalar result = width < 32 ? inRange.toInt(32).to(signless)
+                  : isSigned ? inRange.to(signless)
+                             : inRange.toUnsigned(signless);
+  if (gap == 1)
+    return result;
+  return select(x >= limit, llvm::maxUIntN(valueBits), result);
+}
+
+/// Keeps what decides a rounding to few bits, in at most 53.
+Scalar dropLowBits(Scalar x, bool isUnsigned) {
+  Scalar sticky = (x | ((x & 0x7ff) + 0x7ff)) & ~0x7ff;
+  return select(lessUnsigned(isUnsigned ? x : abs(x), 1LL << 53), x, sticky);
+}
+
+Scalar convertPart(Scalar x, bool isUnsigned, Type target) {
+  ImplicitLocOpBuilder &b = x.getBuilder();
+  Type part = getPartTypes(target).front();
+  if (x.isFloat() && isa<IntegerType>(target))
+    return saturate(x, cast<IntegerType>(target));
+  if (!x.isFloat()) {
+    // Wide integers overflow f16, but on the way to bf16 they would round
+    // twice.
+    Type via = target.isBF16() && x.getWidth() > 16 ? b.getF64Type() : part;
+    if (target.isBF16() && x.getWidth() == 64)
+      x = dropLowBits(x, isUnsigned);
+    x = isUnsigned ? x.fromUnsignedTo(via) : x.to(via);
+  }
+  return isHalf(target) ? x.to(target).to(part) : x.to(part);
+}
+
+} // namespace
+
+SmallVector<Type, 2> getPartTypes(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return {complex.getElementType(), complex.getElementType()};
+  if (isHalf(element))
+    return {Float32Type::get(element.getContext())};
+  if (auto integer = dyn_cast<IntegerType>(element))
+    return {IntegerType::get(element.getContext(), integer.getWidth())};
+  return {element};
+}
+
+Element::Element(Scalars parts)
+    : type(parts.front().getType()), parts(std::move(parts)) {
+  if (isComplex())
+    type = ComplexType::get(type);
+}
+
+Element Element::unpack(ImplicitLocOpBuilder &b, Value value) {
+  Type type = value.getType();
+  Type part = getPartTypes(type).front();
+  if (isa<ComplexType>(type))
+    return Scalars{{b, b.createOrFold<complex::ReOp>(part, value)},
+                   {b, b.createOrFold<complex::ImOp>(part, value)}};
+  if (type.isUnsignedInteger())
+    value = castSignedness(b, value, part);
+  return {type, {Scalar(b, value).to(part)}};
+}
+
+Value Element::pack() const {
+  ImplicitLocOpBuilder &b = real().getBuilder();
+  if (isComplex())
+    return complex::CreateOp::create(b, type, real(), imag());
+  if (type.isUnsignedInteger())
+    return castSignedness(b, real(), type);
+  return real().to(type);
+}
+
+Element Element::convert(Type target) const {
+  if (target == type)
+    return *this;
+  if (target.isInteger(1))
+    return isNonzero();
+  Type part = getRealType(target);
+  Scalars result = {convertPart(real(), isUnsigned(), part)};
+  if (isa<ComplexType>(target))
+    result.push_back(isComplex() ? imag().to(part) : result.front().like(0));
+  return {target, result};
+}
+
+Scalar Element::isNonzero() const {
+  if (type.isInteger(1))
+    return real();
+  return isComplex() ? (real() != 0) | (imag() != 0) : real() != 0;
+}
+
+Scalar Element::hasNan() const {
+  return isComplex() ? isNan(real()) | isNan(imag()) : isNan(real());
+}
+
+Scaled Scaled::normalize() const {
+  Type f64 = parts.front().getType();
+  auto getBinade = [&](Scalar x) {
+    return (x.bits() & (0x7ffLL << 52)).bitcast(f64);
+  };
+  Scalar binade = getBinade(parts.front());
+  if (parts.size() == 2)
+    binade = atLeast(binade, getBinade(parts.back()));
+  // The cap keeps the factor finite and non-zero, so 0, inf and NaN survive.
+  Scalar field = atMost(binade, 0x1p1022).bits();
+  Scalar factor = ((2046LL << 52) - field).bitcast(f64);
+  return {llvm::map_to_vector<4>(parts, [&](Scalar x) { return x * factor; }),
+          exponent + (shiftRightUnsigned(field, 52) - 1023)};
+}
+
+Scalars Scaled::evaluate() const {
+  Scalar total = clamp(exponent, -2044, 2046);
+  Scalar half = total >> 1;
+  Scalar first = powerOfTwo(half), second = powerOfTwo(total - half);
+  return llvm::map_to_vector<4>(parts,
+                                [&](Scalar x) { return x * first * second; });
+}
+
+Scalars Scaled::evaluateNarrow() const {
+  // Stays clear of subnormal f64 results, which some processors are slow at.
+  Scalar factor = powerOfTwo(clamp(exponent, -700, 1023));
+  return llvm::map_to_vector<4>(parts, [&](Scalar x) { return x * factor; });
+}
+
+Scaled splitExponent(const Element &x) {
+  ImplicitLocOpBuilder &b = x.real().getBuilder();
+  Scaled scaled = {
+      llvm::map_to_vector<4>(x.parts, [](Scalar part) { return part.toF64(); }),
+      Scalar::constant(b, b.getI64Type(), 0)};
+  scaled = scaled.normalize();
+  return x.real().getWidth() == 64 ? scaled.normalize() : scaled;
+}
+
+Scalars multiplyParts(ArrayRef<Scalar> a, ArrayRef<Scalar> b) {
+  if (a.size() == 1)
+    return {a[0] * b[0]};
+  return {a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]};
+}
+
+} // namespace mlir::scanfold

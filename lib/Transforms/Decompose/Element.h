@@ -1,0 +1,73 @@
+// Values of the public element types, in terms that arith can compute with.
+
+#ifndef SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_ELEMENT_H
+#define SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_ELEMENT_H
+
+#include "../Scalar.h"
+#include "scanfold/Dialect/Inference.h"
+
+namespace mlir::scanfold {
+
+using Scalars = SmallVector<Scalar, 4>;
+
+/// Integers are signless, 16-bit floats are held exactly in f32, and a complex
+/// number has two parts.
+struct Element {
+  Element() = default;
+  Element(Type type, Scalars parts) : type(type), parts(std::move(parts)) {}
+  /// A real or complex number whose type is that of its parts.
+  Element(Scalars parts);
+  Element(Scalar value) : Element(Scalars{value}) {}
+
+  static Element unpack(ImplicitLocOpBuilder &b, Value value);
+  Value pack() const;
+
+  /// NumPy's `astype`. From a float to an integer it saturates, and NaN is 0.
+  Element convert(Type target) const;
+
+  Scalar real() const { return parts.front(); }
+  Scalar imag() const { return isComplex() ? parts.back() : real().like(0); }
+  bool isComplex() const { return parts.size() == 2; }
+  bool isUnsigned() const {
+    return type.isUnsignedInteger() || type.isInteger(1);
+  }
+  Scalar isNonzero() const;
+  Scalar hasNan() const;
+
+  Type type;
+  Scalars parts;
+};
+
+/// The types of an Element's parts.
+SmallVector<Type, 2> getPartTypes(Type element);
+
+/// `scanfold.apply`, short of the conversion to the result's type.
+Element applyFunction(Function function, ArrayRef<Element> operands);
+
+/// `scanfold.round`.
+Element roundElement(const Element &x, int64_t decimals, RoundingMode mode,
+                     bool exact);
+
+/// Parts in f64, times 2^exponent, which is an i64.
+struct Scaled {
+  /// Moves powers of two into the exponent until the larger part is in [1, 2),
+  /// or is 0, inf or NaN. A subnormal, or 2^1023 and above, takes two calls.
+  Scaled normalize() const;
+  /// The parts times 2^exponent, rounded once. They must be normalized.
+  Scalars evaluate() const;
+  /// Cheaper, for a result that goes on to f32 or narrower. The parts may be
+  /// as large as 2^512.
+  Scalars evaluateNarrow() const;
+
+  Scalars parts;
+  Scalar exponent;
+};
+
+/// Any float or complex number, normalized.
+Scaled splitExponent(const Element &x);
+
+Scalars multiplyParts(ArrayRef<Scalar> a, ArrayRef<Scalar> b);
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_ELEMENT_H

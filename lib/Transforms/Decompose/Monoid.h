@@ -1,0 +1,86 @@
+// What a reduction or scan computes, apart from the order that it does so in.
+
+#ifndef SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_MONOID_H
+#define SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_MONOID_H
+
+#include "Element.h"
+
+#include <memory>
+
+namespace mlir::scanfold {
+
+using State = Scalars;
+
+/// What a monoid is made for.
+struct MonoidUse {
+  ImplicitLocOpBuilder &builder;
+  /// Element types. The result's is NumPy's `dtype`.
+  Type input, result;
+  bool isScan = false;
+  /// Whether one state may take in any number of elements, one after another.
+  bool isSerial = false;
+  bool hasWhere = false, skipsNan = false;
+};
+
+/// Lifts elements to states, combines states, and finishes a state into a
+/// result. Every monoid here commutes.
+class Monoid {
+public:
+  explicit Monoid(const MonoidUse &use) : use(use) {}
+  virtual ~Monoid() = default;
+
+  /// The state of no elements, and so of one that is masked out.
+  virtual State identity() const = 0;
+  /// `index` is the element's row-major index over the reduced axes.
+  virtual State lift(const Element &x, Scalar index) const = 0;
+  virtual State combine(const State &earlier, const State &later) const = 0;
+  /// `count` is the number of elements, masked or not, as an f64; a scan has
+  /// none. The result is then converted to the result type.
+  virtual Element finish(const State &state, Scalar count) const = 0;
+
+  /// The `step` region of `scanfold.reduce` or `scanfold.scan`.
+  virtual bool hasStep() const { return false; }
+  virtual State step(const State &earlier, const State &later) const {
+    return combine(earlier, later);
+  }
+
+  /// An identity that leaves even the sign of a zero alone.
+  virtual State strictIdentity() const { return identity(); }
+  /// `initial` has the result's type.
+  virtual State liftInitial(const Element &initial) const {
+    return lift(initial, {});
+  }
+  /// Whether `skip_nan` is met without masking.
+  virtual bool ignoresNan() const { return false; }
+  /// Whether a scan needs short chains of roundings.
+  virtual bool needsNestedCarries() const { return false; }
+
+protected:
+  template <typename T>
+  Scalar constant(Type type, T literal) const {
+    return Scalar::constant(use.builder, type, literal);
+  }
+  Type getF64() const { return use.builder.getF64Type(); }
+  Type getI64() const { return use.builder.getI64Type(); }
+
+  MonoidUse use;
+};
+
+enum class Extreme : uint8_t { Least, Greatest };
+
+/// Folds integers or bools with a function of `scanfold.apply`.
+std::unique_ptr<Monoid> makeFold(const MonoidUse &use, Function function,
+                                 int64_t identity);
+std::unique_ptr<Monoid> makeSum(const MonoidUse &use);
+std::unique_ptr<Monoid> makeCountNonzero(const MonoidUse &use);
+std::unique_ptr<Monoid> makeMean(const MonoidUse &use);
+std::unique_ptr<Monoid> makeLogSum(const MonoidUse &use);
+std::unique_ptr<Monoid> makeProduct(const MonoidUse &use);
+std::unique_ptr<Monoid> makeVariance(const MonoidUse &use, double correction,
+                                     bool takesRoot);
+std::unique_ptr<Monoid> makeExtremum(const MonoidUse &use, Extreme extreme);
+std::unique_ptr<Monoid> makeArgExtremum(const MonoidUse &use, Extreme extreme);
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_MONOID_H
