@@ -9,6 +9,7 @@ endif()
 
 add_subdirectory(Dialect)
 add_subdirectory(Transforms)
+add_subdirectory(Codegen)
 add_subdirectory(Pipelines)
 add_subdirectory(Runtime)
 add_subdirectory(JIT)

@@ -1,5 +1,7 @@
+add_subdirectory(Codegen)
 add_subdirectory(Dialect)
 add_subdirectory(Transforms)
 
 add_custom_target(ScanfoldIncGen)
-add_dependencies(ScanfoldIncGen ScanfoldDialectIncGen ScanfoldTransformsIncGen)
+add_dependencies(ScanfoldIncGen ScanfoldCodegenIncGen ScanfoldDialectIncGen
+                 ScanfoldTransformsIncGen)

@@ -100,15 +100,16 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                   int64_t vectorAxis, int64_t lanes,
+                                   int64_t vectorLoop, int64_t lanes,
                                    int64_t unrolled, int64_t burst,
-                                   int64_t panel) {
-  if (!llvm::isPowerOf2_64(lanes) || lanes > 256)
-    return emitError() << "lanes must be a power of two, at most 256";
+                                   int64_t panel, int64_t rowLanes) {
+  for (int64_t count : {lanes, rowLanes})
+    if (!llvm::isPowerOf2_64(count) || count > 128)
+      return emitError() << "lanes must be a power of two, at most 128";
   if (!llvm::isPowerOf2_64(burst) || burst > 64)
     return emitError() << "burst must be a power of two, at most 64";
-  if (vectorAxis < 0 || unrolled < 1 || panel < 1 || panel > 4096)
-    return emitError() << "vector_axis, unrolled or panel is out of range";
+  if (vectorLoop < 0 || unrolled < 1 || panel < 1 || panel > 4096)
+    return emitError() << "vector_loop, unrolled or panel is out of range";
   return success();
 }
 
@@ -131,10 +132,8 @@ LogicalResult ScanfoldDialect::verifyRegionArgAttribute(Operation *op, unsigned,
       op, cast<FunctionOpInterface>(op).getArgumentTypes()[index], attr);
 }
 
-LogicalResult
-ScanfoldDialect::verifyRegionResultAttribute(Operation *op, unsigned,
-                                             unsigned index,
-                                             NamedAttribute attr) {
+LogicalResult ScanfoldDialect::verifyRegionResultAttribute(
+    Operation *op, unsigned, unsigned index, NamedAttribute attr) {
   return verifyBoundaryAttribute(
       op, cast<FunctionOpInterface>(op).getResultTypes()[index], attr);
 }
@@ -166,8 +165,10 @@ static LogicalResult verifyPlan(KernelOp kernel) {
     return success();
   if (!loops || !layouts || layouts->size() != kernel.getMaps().size())
     return kernel.emitOpError("needs loops, and a layout for each map");
-  for (auto [index, layout] : llvm::enumerate(layouts->getAsRange<LayoutAttr>()))
-    if (std::ssize(layout.getAxes()) != getRankOf(kernel.getInputOrResult(index)))
+  for (auto [index, layout] :
+       llvm::enumerate(layouts->getAsRange<LayoutAttr>()))
+    if (std::ssize(layout.getAxes()) !=
+        getRankOf(kernel.getInputOrResult(index)))
       return kernel.emitOpError("layout ") << index << " has the wrong rank";
 
   SmallVector<int64_t> axes;
@@ -177,9 +178,10 @@ static LogicalResult verifyPlan(KernelOp kernel) {
     return kernel.emitOpError("loops must list distinct axes");
 
   ScheduleAttr schedule = kernel.getScheduleAttr();
-  int64_t vectorAxes = std::ssize(*loops) - (schedule && schedule.getUnrolled() > 1);
-  if (schedule && schedule.getVectorAxis() >= vectorAxes)
-    return kernel.emitOpError("has no loop for the schedule's vector_axis");
+  int64_t vectorLoops =
+      std::ssize(*loops) - (schedule && schedule.getUnrolled() > 1);
+  if (schedule && schedule.getVectorLoop() >= vectorLoops)
+    return kernel.emitOpError("has no loop for the schedule's vector_loop");
   return success();
 }
 
@@ -234,7 +236,8 @@ LogicalResult FoldOp::verifyRegions() { return verifyCombiners(*this); }
 LogicalResult PrefixOp::verifyRegions() { return verifyCombiners(*this); }
 
 LogicalResult IndexOp::verify() {
-  if (!areDistinctAxes(getAxes(), cast<KernelOp>((*this)->getParentOp()).getNumAxes()))
+  if (!areDistinctAxes(getAxes(),
+                       cast<KernelOp>((*this)->getParentOp()).getNumAxes()))
     return emitOpError("must list distinct axes of its kernel");
   return success();
 }

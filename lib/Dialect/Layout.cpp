@@ -10,9 +10,8 @@
 
 namespace mlir::scanfold {
 
-/// Inner axes that hold at most this many elements are compiled for their size.
-constexpr int64_t kShortAxes = 16;
-/// Below this many elements, code for a short axis cannot repay its compilation.
+/// Below this many elements, code for a short axis cannot repay its
+/// compilation.
 constexpr uint64_t kWorthSpecializing = 1 << 15;
 
 Layout getDenseLayout(ArrayRef<int64_t> order) {

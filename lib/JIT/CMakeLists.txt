@@ -1,5 +1,4 @@
 add_scanfold_component(ScanfoldJIT
-  ../Codegen/Common/Backend.cpp
   Cache.cpp
   Checks.cpp
   Compiler.cpp
@@ -9,7 +8,6 @@ add_scanfold_component(ScanfoldJIT
   Executable.cpp
   Locks.cpp
   Overlap.cpp
-  Pending.cpp
   Program.cpp
   Source.cpp
 )

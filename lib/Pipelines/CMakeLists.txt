@@ -1,3 +1,4 @@
 add_scanfold_component(ScanfoldPipelines
+  Pipelines.cpp
   Registration.cpp
 )

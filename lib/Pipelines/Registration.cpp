@@ -8,6 +8,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/Passes.h"
+#include "scanfold/Codegen/Passes.h"
 #include "scanfold/Dialect/Ops.h"
 #include "scanfold/Pipelines/Pipelines.h"
 #include "scanfold/Transforms/Passes.h"
@@ -21,9 +22,43 @@ void registerDialects(DialectRegistry &registry) {
   func::registerInlinerExtension(registry);
 }
 
+/// Registers a pipeline whose one option names a target of this kind.
+static void registerTargetPipeline(StringRef name, StringRef description,
+                                   Target::Kind kind, StringRef option,
+                                   StringRef fallback) {
+  struct Options : PassPipelineOptions<Options> {
+    Options(StringRef option, StringRef fallback)
+        : target(*this, option, llvm::cl::desc("What to compile for"),
+                 llvm::cl::init(fallback.str())) {}
+    Option<std::string> target;
+  };
+  auto build = [=](OpPassManager &pm, StringRef text,
+                   function_ref<LogicalResult(const Twine &)> fail) {
+    Options options(option, fallback);
+    if (failed(options.parseFromString(text)))
+      return failure();
+    llvm::Expected<Target> target = Target::lookup(options.target);
+    if (!target)
+      return fail(llvm::toString(target.takeError()));
+    if (target->kind != kind)
+      return fail("'" + target->name + "' is not a target of " + name);
+    buildKernelPipeline(pm, *target);
+    buildEmissionPipeline(pm, *target);
+    return success();
+  };
+  registerPassPipeline(name, description, build, [=](auto handler) {
+    handler(Options(option, fallback));
+  });
+}
+
 void registerPasses() {
   registerTransformsPasses();
   registerDecomposePass();
+  registerFusePass();
+  registerScanfoldCodegenPasses();
+  registerTargetPipeline("scanfold-cpu-pipeline",
+                         "Compile for a CPU, down to the LLVM dialect",
+                         Target::Kind::CPU, "cpu", "cpu");
 }
 
 } // namespace mlir::scanfold

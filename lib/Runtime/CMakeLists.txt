@@ -2,6 +2,7 @@
 add_library(ScanfoldRuntime STATIC
   AheadOfTime.cpp
   HostContext.cpp
+  Launch.cpp
   Memory.cpp
   ThreadCount.cpp
   Threads.cpp

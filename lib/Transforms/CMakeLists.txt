@@ -12,5 +12,7 @@ add_scanfold_component(ScanfoldTransforms
   Decompose/Sums.cpp
   Decompose/TensorBuilder.cpp
   Decompose/Variance.cpp
+  Fuse.cpp
+  FusedKernel.cpp
   Scalar.cpp
 )

@@ -26,14 +26,16 @@ def Scanfold_ScheduleAttr : AttrDef<Scanfold_Dialect, "Schedule"> {
   let mnemonic = "schedule";
   let summary = "How a kernel maps to vectors (internal)";
   let description = [{
-    `lanes` elements of `vector_axis` make a vector. If `unrolled` is above 1,
-    the innermost axis has that size, and each value is as many vectors. A sweep
-    takes `burst` steps before it turns to the next of `panel` vectors of rows.
+    `lanes` elements of `vector_loop` make a vector. If `unrolled` is above 1,
+    the innermost loop has that size, and each value is as many vectors. A sweep
+    takes `burst` steps before it turns to the next of `panel` tiles of rows.
+    An unrolled row combines in the order that `row_lanes` lanes would give it.
   }];
-  let parameters = (ins "int64_t":$vector_axis, "int64_t":$lanes,
+  let parameters = (ins "int64_t":$vector_loop, "int64_t":$lanes,
                         DefaultValuedParameter<"int64_t", "1">:$unrolled,
                         DefaultValuedParameter<"int64_t", "64">:$burst,
-                        DefaultValuedParameter<"int64_t", "1">:$panel);
+                        DefaultValuedParameter<"int64_t", "1">:$panel,
+                        DefaultValuedParameter<"int64_t", "1">:$row_lanes);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }
@@ -104,7 +106,7 @@ def Scanfold_PrefixOp
 def Scanfold_IndexOp : Scanfold_Op<"index", [Pure, HasParent<"KernelOp">]> {
   let summary = "The row-major index over some of a kernel's axes (internal)";
   let arguments = (ins DenseI64ArrayAttr:$axes);
-  let results = (outs I64:$result);
+  let results = (outs Index:$result);
   let assemblyFormat = "$axes attr-dict";
   let hasVerifier = 1;
 }

@@ -37,6 +37,9 @@ inline llvm::hash_code hash_value(AxisLayout layout) { // NOLINT: LLVM's name
 /// Axes from the outermost in memory to the innermost.
 using Layout = SmallVector<AxisLayout, 8>;
 
+/// Inner axes that hold at most this many elements are compiled for their size.
+constexpr int64_t kShortAxes = 16;
+
 /// The argument and result attribute that holds a LayoutAttr.
 constexpr StringLiteral kLayoutAttrName = "scanfold.layout";
 

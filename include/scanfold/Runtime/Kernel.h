@@ -1,0 +1,89 @@
+// What a compiled kernel tells the runtime, and is told by it. Internal.
+//
+// A *tile* is the rows that one vector works on: one row, or one in each lane.
+// A *step* takes the next elements of a tile's rows, and a *run* is at most 64
+// steps. When there are too few rows to occupy the machine, the runtime splits
+// them into *chunks* of runs, and runs the kernel once for each of its
+// *phases*.
+//
+// Every field is a 64-bit word, so that compiled code needs no struct types.
+
+#ifndef SCANFOLD_RUNTIME_KERNEL_H
+#define SCANFOLD_RUNTIME_KERNEL_H
+
+#include <cstdint>
+
+namespace sfrt {
+
+/// The threads of a GPU workgroup.
+constexpr int64_t kWorkgroupSize = 256;
+
+/// The phase of a task that has whole rows, and so does all that there is to
+/// do.
+constexpr int64_t kWholeRows = -1;
+
+/// The part of a launch that one call of the kernel does.
+struct Task {
+  int64_t phase;
+  /// A range of panels, each `panelTiles` tiles of one line, or its last few.
+  /// On a GPU, `first` is added to the workgroup's number, whose quotient and
+  /// remainder by `launchedChunks` are then its block of tiles and its chunk.
+  int64_t first, count, panelTiles;
+  /// This task's chunk, how many a row has, and the runs in each, which is a
+  /// power of two. A scan's carries nest by chunk even when rows are whole.
+  int64_t chunk, chunks, chunkRuns;
+  /// `Kernel::partialBytes` for each chunk of each tile.
+  void *partials;
+  /// Set to one more than the index of the message, if data has no answer.
+  int32_t *failure;
+
+  // CPU only.
+  void *workspace;
+  /// Whether results are too large for the cache to be worth filling.
+  int64_t stream;
+
+  // GPU only. A thread's number in its workgroup is, from the lowest bits up,
+  // one of `columns` tiles, its rank in the `team` of threads that share a
+  // tile, and more tiles. Both are powers of two.
+  int64_t team, columns, launchedChunks;
+};
+
+struct Kernel {
+  /// A `CpuFunction`, or the image that holds the GPU function `name`. That
+  /// takes the words of a Task, and then the operands, as 64-bit arguments.
+  const void *code;
+  const char *name;
+  int64_t numOperands;
+  const char *const *messages;
+  int64_t numMessages;
+
+  /// Phases that every chunk runs. If `hasEpilogue`, there is one more, which
+  /// only the first chunk runs.
+  int64_t numSweeps, hasEpilogue;
+  /// Whether a chunk's carry is the earlier chunks' totals, added one by one.
+  /// If so, how a row is chunked shows in the result.
+  int64_t scans;
+  /// Whether the lanes of a vector are different rows.
+  int64_t acrossRows;
+  /// Indices of the innermost swept loop in one thread's step; steps in a run;
+  /// and the elements that one thread's step takes.
+  int64_t stepLength, runSteps, stepElements;
+  int64_t maxPanelTiles, partialBytes, workspaceBytes;
+  /// Bytes that a step reads and writes; those that it writes; and a rough
+  /// count of its instructions.
+  int64_t stepBytes, stepStoreBytes, stepCost;
+};
+
+using CpuFunction = void (*)(const Task *, const int64_t *operands);
+
+/// The size of one launch.
+struct Work {
+  /// Tiles along the innermost kept loop, and how many such lines there are.
+  int64_t lineTiles, lines;
+  /// The extent of the innermost swept loop, and the product of the others.
+  int64_t sweepLength, sweeps;
+};
+
+} // namespace sfrt
+
+#endif // SCANFOLD_RUNTIME_KERNEL_H

@@ -1,0 +1,23 @@
+add_scanfold_component(ScanfoldCodegen
+  Common/Accumulator.cpp
+  Common/Backend.cpp
+  Common/Cell.cpp
+  Common/CodeBuilder.cpp
+  Common/Emit.cpp
+  Common/EmitKernel.cpp
+  Common/HostFunction.cpp
+  Common/LoopNest.cpp
+  Common/LowerToLLVM.cpp
+  Common/Network.cpp
+  Common/Operands.cpp
+  Common/PlanLayouts.cpp
+  Common/Schedule.cpp
+  Common/Stages.cpp
+  Common/Strides.cpp
+  Common/Target.cpp
+  Common/Tiling.cpp
+  Common/Widen.cpp
+  CPU/CpuMachine.cpp
+  CPU/Schedule.cpp
+  Machine.cpp
+)

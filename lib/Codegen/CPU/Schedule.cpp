@@ -1,0 +1,125 @@
+// Chooses how a kernel maps to a CPU's vectors. Every tuned number of the
+// generated code is here; those of threads are in Runtime/Launch.cpp.
+
+#include "Schedule.h"
+
+#include "../Common/Stages.h"
+
+namespace mlir::scanfold {
+
+/// Independent registers of accumulators, to hide the latency of an addition.
+constexpr int64_t kAccumulators = 4;
+/// More lanes would leave short rows mostly padding.
+constexpr int64_t kMaxLanes = 64;
+/// Rows that a panel reads side by side: enough to make loading and storing the
+/// accumulators cheap, few enough for the prefetcher and for one cache set.
+constexpr int64_t kBurstAcrossRows = 8;
+/// A panel's accumulators stay in the first-level cache or close to it.
+constexpr int64_t kPanelStateBytes = 32 << 10;
+/// A kept loop of this many bytes is a useful vector by itself.
+constexpr int64_t kUsefulVectorBytes = 16;
+
+namespace {
+
+/// The bytes that one lane takes.
+struct LaneBytes {
+  /// In the narrowest tensor, and in the widest value that is computed.
+  int64_t narrowest = 16, widest = 1;
+  /// In the states of the sweep that has most.
+  int64_t state = 0;
+
+  explicit LaneBytes(KernelOp kernel);
+};
+
+} // namespace
+
+LaneBytes::LaneBytes(KernelOp kernel) {
+  Stages stages(kernel, /*mayPark=*/false);
+  auto visit = [&](const Slice &slice, ArrayRef<unsigned> stores) {
+    SmallVector<Value> accessed(slice.loads.begin(), slice.loads.end());
+    for (unsigned result : stores)
+      accessed.push_back(stages.getStored(result));
+    for (Value value : accessed) {
+      narrowest = std::min(narrowest, getElementBytes(value.getType()));
+      widest = std::max(widest, getElementBytes(value.getType()));
+    }
+    for (Operation *op : slice.ops)
+      for (Type type : op->getResultTypes())
+        widest = std::max(widest, getElementBytes(type));
+  };
+  if (stages.sweeps.empty())
+    visit(stages.epilogue, stages.rowStores);
+  for (const Sweep &sweep : stages.sweeps) {
+    visit(sweep.perElement, sweep.stores);
+    SmallVector<Operation *> monoids(sweep.folds.begin(), sweep.folds.end());
+    llvm::append_range(
+        monoids,
+        llvm::make_filter_range(sweep.perElement.ops, llvm::IsaPred<PrefixOp>));
+    int64_t bytes = 0;
+    for (Operation *op : monoids)
+      for (Type type : op->getResultTypes())
+        bytes += getElementBytes(type);
+    state = std::max(state, bytes);
+  }
+  narrowest = std::min(narrowest, widest);
+}
+
+static int64_t floorToPowerOfTwo(int64_t number) {
+  return int64_t(llvm::bit_floor<uint64_t>(std::max<int64_t>(number, 1)));
+}
+
+/// As many lanes as keep the states in half of the registers, but never so few
+/// that a 32-bit tensor would not fill one.
+static int64_t chooseLanes(const LaneBytes &bytes, const Target &target) {
+  int64_t vector = target.vectorBytes;
+  int64_t lanes = kAccumulators * vector / bytes.widest;
+  if (bytes.state)
+    lanes = std::min(lanes, target.vectorRegisters / 2 * vector / bytes.state);
+  lanes = std::max(lanes, vector / std::max<int64_t>(bytes.narrowest, 4));
+  return std::min(floorToPowerOfTwo(lanes), kMaxLanes);
+}
+
+ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
+  KernelOp kernel = nest.getKernel();
+  LaneBytes bytes(kernel);
+  ArrayRef<Loop> loops = nest.getLoops();
+  const Loop &inner = loops.back();
+  int64_t vectorLoop = std::ssize(loops) - 1;
+  int64_t lanes = chooseLanes(bytes, target), unrolled = 1, rowLanes = 1;
+
+  // A short innermost loop would leave lanes empty, so vectors follow the next.
+  bool isShort = inner.size && (inner.swept ? inner.size <= kShortAxes
+                                            : inner.size * bytes.narrowest <
+                                                  kUsefulVectorBytes);
+  if (isShort && nest.canUnroll()) {
+    if (inner.swept && nest.countSwept() == 1)
+      rowLanes = lanes;
+    --vectorLoop;
+    unrolled = inner.size;
+    // The copies already are independent work, so each takes one register.
+    lanes = std::min<int64_t>(
+        lanes, target.vectorBytes /
+                   std::min<int64_t>(bytes.narrowest * 2,
+                                     std::max<int64_t>(bytes.narrowest, 4)));
+    lanes = floorToPowerOfTwo(lanes);
+  }
+
+  int64_t burst = 64, panel = 1;
+  const Loop &vectorized = loops[vectorLoop];
+  if (!vectorized.swept) {
+    if (vectorized.size)
+      lanes =
+          std::min(lanes, int64_t(llvm::bit_ceil<uint64_t>(vectorized.size)));
+    bool sweepsOutside = nest.countSwept() > (unrolled > 1 && inner.swept);
+    if (sweepsOutside && (!vectorized.size || vectorized.size > lanes)) {
+      burst = kBurstAcrossRows;
+      int64_t tileBytes = lanes * (inner.swept ? 1 : unrolled) *
+                          std::max(bytes.state, bytes.widest);
+      panel = std::clamp<int64_t>(kPanelStateBytes / tileBytes, 2, 4096);
+    }
+  }
+  return ScheduleAttr::get(kernel.getContext(), vectorLoop, lanes, unrolled,
+                           burst, panel, rowLanes);
+}
+
+} // namespace mlir::scanfold

@@ -1,0 +1,322 @@
+// What folds and prefixes keep while a row is swept.
+
+#include "Accumulator.h"
+
+#include "Network.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::scanfold {
+
+/// Enough for 2^48 runs. Only the levels that a row needs are ever touched.
+constexpr int64_t kStackDepth = 48;
+/// The runs that a nested scan's second carry takes before the third takes it.
+constexpr int64_t kCarryRadix = 128;
+
+TileCells::TileCells(Scope &scope, const StateShape &shape, int64_t depth)
+    : scope(&scope), shape(shape) {
+  int64_t tiles = scope.tiling.schedule.getPanel();
+  if (tiles * depth == 1) {
+    variable.emplace(scope.builder, shape);
+    return;
+  }
+  offset = scope.workspaceBytes;
+  // The odd line keeps arrays that are used together out of one cache set.
+  scope.workspaceBytes +=
+      int64_t(llvm::alignTo(tiles * depth * shape.getBytes(), 128)) + 64;
+}
+
+Cell TileCells::at(Int level) const {
+  if (variable)
+    return *variable;
+  Int index = level * scope->frame.panelTiles + scope->tileInPanel;
+  return {scope->builder, shape,
+          scope->builder.offset(scope->frame.workspace,
+                                index * shape.getBytes() + offset)};
+}
+
+//===----------------------------------------------------------------------===//
+// Accumulator
+//===----------------------------------------------------------------------===//
+
+Accumulator::Accumulator(Scope &scope, Operation *op, bool keepsLanes)
+    : scope(scope), builder(scope.builder), tiling(scope.tiling), op(op),
+      identity(scope.widener.lookup(
+          op->getOperands().take_back(op->getNumResults()))),
+      shape{llvm::to_vector(op->getResultTypes()),
+            keepsLanes || tiling.isAcrossRows() ? tiling.lanes : 0,
+            tiling.getRowCopies()},
+      isExact(llvm::none_of(op->getResultTypes(), llvm::IsaPred<FloatType>)),
+      mayStep(!op->getRegion(1).empty()), partialOffset(scope.partialBytes) {
+  scope.partialBytes += shape.getBytes();
+}
+
+State Accumulator::combine(const State &earlier, const State &later) const {
+  return scope.widener.call(op->getRegion(0), earlier, later);
+}
+
+State Accumulator::step(const State &earlier, const State &later) const {
+  return scope.widener.call(op->getRegion(mayStep), earlier, later);
+}
+
+State Accumulator::getElements(Value live) const {
+  State elements =
+      scope.widener.lookup(op->getOperands().take_front(op->getNumResults()));
+  return live ? selectState(builder, live, elements, identity) : elements;
+}
+
+int64_t Accumulator::getListLanes() const {
+  return isExact ? 1 : tiling.schedule.getRowLanes();
+}
+
+State Accumulator::reduceTeam(const State &state) const {
+  if (!scope.machine.hasTeams())
+    return state;
+  Cell total(builder, shape);
+  total.set(state);
+  scope.machine.forEachTeamLevel(builder, [&](Value isLater, auto exchange) {
+    State ours = total.get(), theirs = exchange(ours);
+    State earlier = selectState(builder, isLater, theirs, ours);
+    total.set(combine(earlier, selectState(builder, isLater, ours, theirs)));
+  });
+  return total.get();
+}
+
+Cell Accumulator::getPartial(Int chunk) const {
+  Int index = scope.tile * scope.frame.chunks + chunk;
+  return {builder, shape,
+          builder.offset(scope.frame.partials,
+                         index * scope.partialBytes + partialOffset)};
+}
+
+//===----------------------------------------------------------------------===//
+// Fold
+//===----------------------------------------------------------------------===//
+
+static StateShape getRowShape(StateShape shape, const Tiling &tiling) {
+  if (!tiling.isAcrossRows())
+    shape.lanes = 0;
+  return shape;
+}
+
+Fold::Fold(Scope &scope, FoldOp op)
+    : Accumulator(scope, op, /*keepsLanes=*/op.getCommutative()),
+      commutative(op.getCommutative()), hot(builder, shape), run(scope, shape),
+      stack(scope, shape,
+            scope.machine.hasTeams() || !tiling.sweep ? 1 : kStackDepth),
+      result(scope, getRowShape(shape, tiling)) {
+  mayStep &= commutative && tiling.sweepsInOrder();
+}
+
+void Fold::start() { run.at().set(identity); }
+
+void Fold::addStep(Value live) {
+  State before = hot.get();
+  int64_t copies = tiling.isUnrolledSwept() ? tiling.schedule.getUnrolled() : 1;
+  State elements = getElements(commutative ? Value() : live);
+  SmallVector<State> list = {elements};
+  if (copies > 1)
+    list = splitCopies(elements, copies);
+
+  if (commutative) {
+    SmallVector<State> lanes(std::min(copies, getListLanes()), identity);
+    lanes.front() = before;
+    for (auto [index, element] : llvm::enumerate(list)) {
+      State &lane = lanes[index % lanes.size()];
+      lane = step(lane, element);
+    }
+    State after = reduceList(lanes, combiner());
+    return hot.set(live ? selectState(builder, live, after, before) : after);
+  }
+
+  for (size_t first = 0; first < list.size(); first += getListLanes()) {
+    auto group =
+        MutableArrayRef(list).drop_front(first).take_front(getListLanes());
+    scanList(group, combiner());
+    State total = group.back();
+    if (!tiling.isAcrossRows())
+      total = reduceLanes(builder, total, tiling.lanes, true, combiner());
+    before = combine(before, reduceTeam(total));
+  }
+  hot.set(before);
+}
+
+void Fold::takePartial(Int chunk) {
+  hot.set(identity);
+  builder.ifThen(!scope.machine.hasTeams() || chunk < scope.frame.chunks,
+                 [&] { hot.set(getPartial(chunk).get()); });
+  run.at().set(commutative ? hot.get() : reduceTeam(hot.get()));
+}
+
+static Int countOnes(CodeBuilder &builder, Int number) {
+  return builder.wrap(
+      builder.createOrFold<math::CtPopOp>(builder.getValue(number)));
+}
+
+void Fold::endRun(Int earlierRuns, Int isLast) {
+  builder.ifThen(earlierRuns || !isLast, [&] {
+    // A team's threads have few runs each, and add them up one by one.
+    bool serial = scope.machine.hasTeams();
+    Int height = serial ? min(earlierRuns, 1) : countOnes(builder, earlierRuns);
+    Int rest =
+        serial ? 0 : select(isLast, 0, countOnes(builder, earlierRuns + 1) - 1);
+    hot.set(run.at().get());
+    builder.repeat(0, height - rest, [&](Int merged) {
+      State earlier = stack.at(height - 1 - merged).get();
+      hot.set(combine(earlier, hot.get()));
+    });
+    stack.at(rest).set(hot.get());
+    run.at().set(selectState(builder, builder.getCondition(isLast), hot.get(),
+                             identity));
+  });
+}
+
+void Fold::finish(Int isPartial) {
+  State state = run.at().get();
+  if (commutative)
+    state = reduceTeam(state);
+  builder.ifThen(
+      isPartial,
+      [&] {
+        builder.ifThen(!scope.frame.teamRank,
+                       [&] { getPartial(scope.frame.chunk).set(state); });
+      },
+      [&] {
+        if (commutative && !tiling.isAcrossRows())
+          state = reduceLanes(builder, state, tiling.lanes, false, combiner());
+        result.at().set(state);
+      });
+}
+
+void Fold::bindResults() {
+  scope.widener.bind(op->getResults(), result.at().get());
+}
+
+//===----------------------------------------------------------------------===//
+// Prefix
+//===----------------------------------------------------------------------===//
+
+Prefix::Prefix(Scope &scope, PrefixOp op)
+    : Accumulator(scope, op, /*keepsLanes=*/false),
+      exclusive(op.getExclusive()) {
+  // One carry for the chunk and one for the chunks before it. Nesting divides
+  // the first into the run, kCarryRadix runs, and the rest.
+  int levels = op.getNested() ? 4 : 2;
+  if (isExact || !tiling.sweep)
+    levels = 1;
+  for (int level = 0; level < levels; ++level) {
+    carries.emplace_back(scope, shape);
+    hot.emplace_back(builder, shape);
+  }
+}
+
+void Prefix::start(bool afterEarlierChunks) {
+  hot.back().set(identity);
+  if (afterEarlierChunks && tiling.sweep)
+    builder.repeat(0, scope.frame.chunk, [&](Int chunk) {
+      State earlier = hot.back().get();
+      hot.back().set(combine(earlier, getPartial(chunk).get()));
+    });
+  for (const TileCells &carry : llvm::drop_end(carries))
+    carry.at().set(identity);
+  carries.back().at().set(hot.back().get());
+}
+
+void Prefix::enterBurst() {
+  for (auto [cell, carry] : llvm::zip_equal(hot, carries))
+    cell.set(carry.at().get());
+}
+
+State Prefix::addOuterCarries(State state) const {
+  for (const Cell &carry : llvm::drop_begin(hot))
+    state = step(carry.get(), state);
+  return state;
+}
+
+/// Scans a whole row that is unrolled.
+State Prefix::scanCopies(const State &elements) {
+  SmallVector<State> list =
+      splitCopies(elements, tiling.schedule.getUnrolled());
+  std::optional<State> carry;
+  for (size_t first = 0; first < list.size(); first += getListLanes()) {
+    auto group =
+        MutableArrayRef(list).drop_front(first).take_front(getListLanes());
+    scanList(group, stepper());
+    State total = group.back();
+    if (carry)
+      for (State &state : group)
+        state = step(*carry, state);
+    carry = carry ? combine(*carry, total) : total;
+  }
+  if (exclusive) {
+    list.pop_back();
+    list.insert(list.begin(), identity);
+  }
+  return joinCopies(list);
+}
+
+void Prefix::addStep(Value live, bool totalOnly) {
+  State elements = getElements(live);
+  if (tiling.isUnrolledSwept())
+    return scope.widener.bind(op->getResults(), scanCopies(elements));
+
+  State carry = hot.front().get();
+  bool alongLanes = !tiling.isAcrossRows();
+  if (totalOnly) {
+    if (alongLanes)
+      elements = reduceLanes(builder, elements, tiling.lanes, true, stepper());
+    return hot.front().set(combine(carry, reduceTeam(elements)));
+  }
+
+  State local = exclusive ? identity : elements, total = elements;
+  if (alongLanes) {
+    local = scanLanes(builder, elements, tiling.lanes, stepper());
+    total = mapState(local, [&](Value value) {
+      return builder.createOrFold<vector::ExtractOp>(
+          builder.broadcast(value, tiling.lanes), tiling.lanes - 1);
+    });
+    if (exclusive)
+      local = shiftLanes(builder, local, tiling.lanes, identity);
+  }
+
+  // Sklansky's network goes on across the team.
+  Cell prefixes(builder, {shape.components, tiling.lanes, shape.copies});
+  Cell totals(builder, shape);
+  prefixes.set(local);
+  totals.set(total);
+  scope.machine.forEachTeamLevel(builder, [&](Value isLater, auto exchange) {
+    State ours = totals.get(), theirs = exchange(ours), mine = prefixes.get();
+    prefixes.set(selectState(builder, isLater, step(theirs, mine), mine));
+    State earlier = selectState(builder, isLater, theirs, ours);
+    totals.set(combine(earlier, selectState(builder, isLater, ours, theirs)));
+  });
+
+  scope.widener.bind(op->getResults(),
+                     addOuterCarries(step(carry, prefixes.get())));
+  hot.front().set(combine(carry, totals.get()));
+}
+
+void Prefix::flush(size_t level) {
+  Cell inner = carries[level].at(), outer = carries[level + 1].at();
+  State earlier = outer.get();
+  outer.set(combine(earlier, inner.get()));
+  inner.set(identity);
+}
+
+void Prefix::endRun(Int run) {
+  Int chunkRuns = scope.frame.chunkRuns;
+  const Int periods[] = {1, min(chunkRuns, kCarryRadix), chunkRuns};
+  for (auto [level, period] :
+       llvm::enumerate(ArrayRef(periods).take_back(carries.size() - 1)))
+    builder.ifThen(!((run + 1) & (period - 1)), [&] { flush(level); });
+}
+
+void Prefix::storeTotal() {
+  for (size_t level = 0; level + 1 < carries.size(); ++level)
+    flush(level);
+  builder.ifThen(!scope.frame.teamRank, [&] {
+    getPartial(scope.frame.chunk).set(carries.back().at().get());
+  });
+}
+
+} // namespace mlir::scanfold

@@ -1,0 +1,124 @@
+// What a fold or a prefix keeps while a row is swept, and the order in which it
+// combines. That order depends on lengths and on the schedule alone.
+
+#ifndef SCANFOLD_CODEGEN_COMMON_ACCUMULATOR_H
+#define SCANFOLD_CODEGEN_COMMON_ACCUMULATOR_H
+
+#include "Cell.h"
+#include "Machine.h"
+#include "Tiling.h"
+
+namespace mlir::scanfold {
+
+/// What the accumulators of one kernel share.
+struct Scope {
+  CodeBuilder &builder;
+  Machine &machine;
+  const Tiling &tiling;
+  const Frame &frame;
+  Widener widener;
+
+  /// The current tile's number in its panel, and in the whole launch.
+  Int tileInPanel, tile;
+  /// What has been handed out of the workspace, and of each chunk's partials.
+  int64_t workspaceBytes = 0, partialBytes = 0;
+};
+
+/// A cell for each tile of a panel.
+class TileCells {
+public:
+  /// There are `depth` of them for each tile.
+  TileCells(Scope &scope, const StateShape &shape, int64_t depth = 1);
+  Cell at(Int level = 0) const;
+
+private:
+  Scope *scope;
+  StateShape shape;
+  std::optional<Cell> variable;
+  int64_t offset = 0;
+};
+
+class Accumulator {
+protected:
+  Accumulator(Scope &scope, Operation *op, bool keepsLanes);
+
+  State combine(const State &earlier, const State &later) const;
+  State step(const State &earlier, const State &later) const;
+  auto combiner() const { return std::bind_front(&Accumulator::combine, this); }
+  auto stepper() const { return std::bind_front(&Accumulator::step, this); }
+  /// The inputs, with the identity in lanes that are not `live`.
+  State getElements(Value live) const;
+  /// The lanes that a row of unrolled copies is combined as if it had.
+  int64_t getListLanes() const;
+  /// Combines the states of a team's threads, in order, for all of them.
+  State reduceTeam(const State &state) const;
+  Cell getPartial(Int chunk) const;
+
+  Scope &scope;
+  CodeBuilder &builder;
+  const Tiling &tiling;
+  Operation *op;
+  State identity;
+  StateShape shape;
+  /// Integer states give the same result however they are grouped.
+  bool isExact;
+  bool mayStep;
+
+private:
+  int64_t partialOffset;
+};
+
+/// Steps through each run, then merges runs pairwise, as a binary counter
+/// carries. Chunks are subtrees, so splitting a row changes nothing.
+class Fold : Accumulator {
+public:
+  Fold(Scope &scope, FoldOp op);
+
+  void start();
+  /// A burst of steps keeps its state in registers.
+  void enterBurst() { hot.set(run.at().get()); }
+  void addStep(Value live);
+  void leaveBurst() { run.at().set(hot.get()); }
+  /// Takes a chunk's partial state, if there is one, in place of a run.
+  void takePartial(Int chunk);
+  void endRun(Int earlierRuns, Int isLast);
+  /// Leaves a partial state if `isPartial`, and otherwise the result.
+  void finish(Int isPartial);
+  void bindResults();
+
+private:
+  bool commutative;
+  Cell hot;
+  TileCells run, stack, result;
+};
+
+/// Adds nested carries to each step's own prefixes. A carry takes in the one
+/// below it by the very addition that gave the last prefix, so sums never dip.
+class Prefix : Accumulator {
+public:
+  Prefix(Scope &scope, PrefixOp op);
+
+  /// With `afterEarlierChunks`, starts from their totals.
+  void start(bool afterEarlierChunks);
+  void enterBurst();
+  /// Binds the op's results, unless `totalOnly`.
+  void addStep(Value live, bool totalOnly);
+  void leaveBurst() { carries.front().at().set(hot.front().get()); }
+  /// Call between run number `run` and the next.
+  void endRun(Int run);
+  void storeTotal();
+
+private:
+  State addOuterCarries(State state) const;
+  State scanCopies(const State &elements);
+  void flush(size_t level);
+
+  bool exclusive;
+  /// Innermost first.
+  std::vector<TileCells> carries;
+  std::vector<Cell> hot;
+};
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_CODEGEN_COMMON_ACCUMULATOR_H

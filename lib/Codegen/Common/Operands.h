@@ -1,0 +1,79 @@
+// Reads and writes a kernel's operands, a vector at a time.
+
+#ifndef SCANFOLD_CODEGEN_COMMON_OPERANDS_H
+#define SCANFOLD_CODEGEN_COMMON_OPERANDS_H
+
+#include "Machine.h"
+#include "Tiling.h"
+
+namespace mlir::scanfold {
+
+/// Where a vector's first lane is in the loop nest.
+struct Point {
+  SmallVector<Int> indices;
+  /// How many lanes are inside the nest, unless all are, and memory is aligned.
+  std::optional<Int> count;
+};
+
+class Operands {
+public:
+  Operands(CodeBuilder &builder, Machine &machine, const Tiling &tiling,
+           const Frame &frame);
+
+  ArrayRef<Int> getExtents() const { return extents; }
+  /// Whether whole vectors of every operand are as aligned as the machine
+  /// needs.
+  Int areAligned();
+
+  Pack load(unsigned operand, const Point &point);
+  /// `wholeLines` is as for `Machine::store`.
+  void store(unsigned operand, const Pack &pack, const Point &point,
+             bool wholeLines);
+  void prefetch(unsigned operand, const Point &point, int64_t bytesAhead);
+  Pack getIndex(IndexOp op, const Point &point);
+
+private:
+  /// A number that is linear in the loops' indices: an address or an index.
+  struct Linear {
+    Int base;
+    SmallVector<Int> strides;
+    Int at(ArrayRef<Int> indices) const;
+  };
+  struct Tensor : Linear {
+    Value pointer;
+    /// A part of an element, as it is in memory, and how many parts it has.
+    Type part;
+    int64_t parts;
+    bool isBool;
+  };
+  /// How an operand's elements at one point lie in memory.
+  struct Block {
+    int64_t lanes, copies;
+    Int laneStride, copyStride;
+    /// Whether they fill `type`, with no gaps, from `start` bytes on.
+    bool dense;
+    VectorType type;
+    int64_t start;
+    /// The lane of `type` that holds a part of an element.
+    int64_t find(int64_t lane, int64_t copy, int64_t part) const;
+    int64_t parts, partBytes;
+  };
+
+  void applyReverse(Linear &linear) const;
+  Block describe(const Tensor &tensor, const Point &point) const;
+  Value loadLanes(const Tensor &tensor, VectorType type, Value pointer,
+                  Int stride, std::optional<Int> count);
+  void storeLanes(Value vector, Value pointer, Int stride,
+                  std::optional<Int> count, bool wholeLines);
+
+  CodeBuilder &builder;
+  Machine &machine;
+  const Tiling &tiling;
+  SmallVector<Int> extents;
+  DenseMap<unsigned, Tensor> tensors;
+  DenseMap<unsigned, Pack> scalars;
+};
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_CODEGEN_COMMON_OPERANDS_H

@@ -1,0 +1,146 @@
+// Divides a CPU kernel's work among threads.
+//
+// No choice made here changes a result. Reductions combine runs pairwise, so
+// any chunk that is a power of two of runs gives the same tree. A scan's chunks
+// depend on the length of its rows alone.
+
+#include "scanfold/Runtime/Launch.h"
+
+#include "Chunks.h"
+#include "scanfold/Runtime/Host.h"
+#include "scanfold/Runtime/Threads.h"
+
+#include <atomic>
+
+namespace sfrt {
+
+/// Instructions' worth of work that repays handing a task to another thread.
+constexpr double kThreadCost = 60'000;
+/// Moving a byte through the outer caches, in instructions.
+constexpr double kByteCost = 0.25;
+/// More tasks than threads even out their speeds.
+constexpr int64_t kTasksPerThread = 8;
+/// A result this large would only push the input out of the last-level cache.
+constexpr double kStreamBytes = 8 << 20;
+/// A chunk's partial state must be small beside its elements.
+constexpr int64_t kMinChunkElements = 1 << 14, kMinChunkRunsAcross = 4;
+/// Bounds the chain of roundings in a scan's outermost carry.
+constexpr int64_t kMaxScanChunks = 128;
+/// Narrower panels would cut memory into pieces too short to prefetch.
+constexpr int64_t kMinPanelBytes = 2048;
+/// Enough for the accumulators of rows that are swept one at a time.
+constexpr int64_t kStackWorkspaceBytes = 32 << 10;
+
+namespace {
+
+struct Launch {
+  const Kernel &kernel;
+  const int64_t *operands;
+  Task shared{};
+  int threads = 1;
+  int64_t panels = 0, panelsPerTask = 0, launchedChunks = 1;
+  std::atomic<bool> outOfMemory = false;
+
+  void plan(const Work &work);
+  void runPhase(int64_t phase, int64_t chunks);
+  void runTask(int64_t index);
+};
+
+} // namespace
+
+void Launch::plan(const Work &work) {
+  int64_t runs = countRuns(kernel, work, /*team=*/1);
+  double steps = double(work.lines) * double(work.lineTiles) *
+                 double(work.sweeps) *
+                 double(ceilDiv(work.sweepLength, kernel.stepLength));
+  double cost = double(kernel.stepCost) + kByteCost * double(kernel.stepBytes);
+  threads =
+      int(std::clamp(steps * cost / kThreadCost, 1.0, 1.0 * getNumThreads()));
+  shared.stream = steps * double(kernel.stepStoreBytes) >= kStreamBytes;
+
+  int64_t tasks = threads * kTasksPerThread;
+  int64_t minRuns = kMinChunkElements / (kernel.runSteps * kernel.stepElements);
+  if (kernel.acrossRows && kernel.maxPanelTiles > 1)
+    minRuns = kMinChunkRunsAcross;
+  shared.chunkRuns =
+      chooseChunkRuns(runs, minRuns, kernel.scans ? kMaxScanChunks : tasks);
+  shared.chunks = 1;
+
+  // Panels of equal width, and for a scan enough of them that it need not
+  // split.
+  int64_t linePanels = ceilDiv(work.lineTiles, kernel.maxPanelTiles);
+  if (kernel.scans && kernel.maxPanelTiles > 1 && work.lines < threads)
+    linePanels =
+        std::max(linePanels,
+                 std::min(ceilDiv(threads, work.lines),
+                          work.lineTiles * kernel.stepBytes / kMinPanelBytes));
+  shared.panelTiles = ceilDiv(work.lineTiles, linePanels);
+  panels = work.lines * ceilDiv(work.lineTiles, shared.panelTiles);
+
+  // A split scan reads its input twice, so it waits until threads would idle.
+  int64_t enough = kernel.scans || kernel.numSweeps > 1 ? threads : tasks / 2;
+  if (threads > 1 && panels < enough && kernel.numSweeps > 0)
+    shared.chunks = std::max<int64_t>(1, ceilDiv(runs, shared.chunkRuns));
+  panelsPerTask = threads == 1 ? panels : ceilDiv(panels, tasks);
+}
+
+void Launch::runTask(int64_t index) {
+  alignas(64) char small[kStackWorkspaceBytes];
+  bool fits = kernel.workspaceBytes <= kStackWorkspaceBytes;
+  Task task = shared;
+  task.chunk = index % launchedChunks;
+  task.first = index / launchedChunks * panelsPerTask;
+  task.count = std::min(panelsPerTask, panels - task.first);
+  task.workspace = fits ? small : allocateHost(kernel.workspaceBytes);
+  if (!task.workspace) {
+    outOfMemory = true;
+    return;
+  }
+  reinterpret_cast<CpuFunction>(const_cast<void *>(kernel.code))(&task,
+                                                                 operands);
+  if (!fits)
+    releaseHost(task.workspace);
+  // Streaming stores are not ordered by the release that ends a task.
+  if (task.stream)
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+void Launch::runPhase(int64_t phase, int64_t chunks) {
+  shared.phase = phase;
+  launchedChunks = chunks;
+  int64_t tasks = threads == 1 ? 1 : ceilDiv(panels, panelsPerTask) * chunks;
+  if (tasks == 1)
+    return runTask(0);
+  auto body = [](void *launch, int64_t index) {
+    static_cast<Launch *>(launch)->runTask(index);
+  };
+  parallelFor(tasks, threads, body, this);
+}
+
+Status launchOnCpu(Context *context, const Kernel *kernel, const Work *work,
+                   const int64_t *operands) {
+  if (work->lines == 0 || work->lineTiles == 0)
+    return Status::Ok;
+  Launch launch{*kernel, operands};
+  launch.plan(*work);
+  int32_t failure = 0;
+  launch.shared.failure = &failure;
+
+  int64_t chunks = launch.shared.chunks;
+  if (chunks > 1) {
+    launch.shared.partials = context->allocate(
+        context, work->lines * work->lineTiles * chunks * kernel->partialBytes);
+    if (!launch.shared.partials)
+      return Status::OutOfMemory;
+  }
+  forEachPhase(*kernel, chunks, [&](int64_t phase, int64_t launchedChunks) {
+    if (!launch.outOfMemory)
+      launch.runPhase(phase, launchedChunks);
+  });
+  if (chunks > 1)
+    context->release(context, launch.shared.partials);
+  return launch.outOfMemory ? Status::OutOfMemory
+                            : reportFailure(*context, *kernel, failure);
+}
+
+} // namespace sfrt

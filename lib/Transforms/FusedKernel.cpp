@@ -1,0 +1,219 @@
+// Builds a kernel's body by concatenating the bodies of its members.
+
+#include "FusedKernel.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::scanfold {
+
+// Each stage computes again what it needs of the earlier ones, and LLVM's time
+// grows faster than a block's length, so kernels are bounded. The bound on
+// inputs also keeps a GPU kernel's arguments within 4 KB.
+constexpr unsigned kMaxSweepOps = 12, kMaxOps = 400, kMaxInputs = 24;
+
+Access getOperandAccess(linalg::GenericOp generic, OpOperand &operand,
+                        AffineMap loops) {
+  return {operand.get(),
+          generic.getMatchingIndexingMap(&operand).compose(loops)};
+}
+
+FusedKernel::FusedKernel(Location loc, SmallVector<Value> extents,
+                         IsInlined isInlined)
+    : loc(loc), extents(std::move(extents)), isInlined(std::move(isInlined)),
+      body(std::make_unique<Block>()), builder(loc.getContext()) {
+  builder.setInsertionPointToEnd(body.get());
+}
+
+AffineMap FusedKernel::getInputMap(Value tensor) const {
+  for (auto [value, map] : llvm::make_first_range(inputs))
+    if (value == tensor)
+      return map;
+  return {};
+}
+
+bool FusedKernel::isFull() const {
+  auto isTensor = [](Value input) { return isa<TensorType>(input.getType()); };
+  return numSweepOps >= kMaxSweepOps || numOps >= kMaxOps ||
+         llvm::count_if(getInputs(), isTensor) >= kMaxInputs;
+}
+
+bool FusedKernel::accepts(const SweepRequest &request) const {
+  if (numSweepOps == 0)
+    return true;
+  if (request.ordered && swept.ordered)
+    return request.axes == swept.axes && request.reverse == swept.reverse;
+  return std::is_permutation(request.axes.begin(), request.axes.end(),
+                             swept.axes.begin(), swept.axes.end());
+}
+
+Value FusedKernel::addInput(Access access) {
+  Value &argument = inputs[access];
+  if (!argument)
+    argument = body->addArgument(getElementTypeOrSelf(access.first),
+                                 access.first.getLoc());
+  return argument;
+}
+
+Value FusedKernel::getScalar(Value outside) {
+  if (matchPattern(outside, m_Constant()))
+    return builder.clone(*outside.getDefiningOp())->getResult(0);
+  return addInput({outside, AffineMap::get(getNumAxes(), 0, loc.getContext())});
+}
+
+Value FusedKernel::getElement(Access access) {
+  auto [tensor, map] = access;
+  if (!isa<TensorType>(tensor.getType()))
+    return getScalar(tensor);
+  if (Value known = elements.lookup(access))
+    return known;
+  if (isInlined(tensor)) {
+    inlineGeneric(tensor.getDefiningOp<linalg::GenericOp>(), map);
+    return elements.lookup(access);
+  }
+  SplatElementsAttr splat;
+  if (matchPattern(tensor, m_Constant(&splat)) &&
+      splat.getElementType().isSignlessIntOrFloat())
+    return arith::ConstantOp::create(builder, tensor.getLoc(),
+                                     splat.getSplatValue<TypedAttr>());
+  return addInput(access);
+}
+
+void FusedKernel::mapCaptures(Operation *op, IRMapping &mapping) {
+  visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *use) {
+    if (!mapping.contains(use->get()))
+      mapping.map(use->get(), getScalar(use->get()));
+  });
+}
+
+void FusedKernel::inlineGeneric(linalg::GenericOp generic, AffineMap loops) {
+  IRMapping mapping;
+  mapCaptures(generic, mapping);
+  for (OpOperand *input : generic.getDpsInputOperands())
+    mapping.map(generic.getMatchingBlockArgument(input),
+                getElement(getOperandAccess(generic, *input, loops)));
+
+  for (Operation &op : generic.getBody()->without_terminator()) {
+    ++numOps;
+    auto index = dyn_cast<linalg::IndexOp>(op);
+    if (!index) {
+      builder.clone(op, mapping);
+      continue;
+    }
+    SmallVector<int64_t, 1> axes;
+    if (auto axis = dyn_cast<AffineDimExpr>(loops.getResult(index.getDim())))
+      axes.push_back(axis.getPosition());
+    mapping.map(
+        index.getResult(),
+        IndexOp::create(builder, op.getLoc(), builder.getIndexType(), axes));
+  }
+
+  for (auto [result, element] :
+       llvm::zip_equal(generic.getResults(),
+                       generic.getBody()->getTerminator()->getOperands()))
+    elements[{result, loops}] = mapping.lookup(element);
+}
+
+void FusedKernel::addGeneric(linalg::GenericOp generic, AffineMap loops) {
+  if (!elements.contains({generic.getResult(0), loops}))
+    inlineGeneric(generic, loops);
+  for (Value result : generic.getResults())
+    members[result] = loops;
+  lastMember = generic;
+}
+
+template <typename KernelLevelOp, typename TensorOp>
+KernelLevelOp FusedKernel::addSweep(TensorOp op, AffineMap loops,
+                                    AffineMap resultMap,
+                                    const SweepRequest &request) {
+  if (numSweepOps++ == 0 || request.ordered)
+    swept = request;
+  lastMember = op;
+
+  SmallVector<Value> operands;
+  for (Value input : op.getInputs())
+    operands.push_back(getElement({input, loops}));
+  for (Value identity : op.getIdentity())
+    operands.push_back(getScalar(identity));
+  IRMapping mapping;
+  mapCaptures(op, mapping);
+
+  auto sweep = KernelLevelOp::create(builder, op.getLoc(),
+                                     op.getIdentity().getTypes(), operands);
+  op.getCombiner().cloneInto(&sweep.getCombiner(), mapping);
+  op.getStep().cloneInto(&sweep.getStep(), mapping);
+  for (auto [tensor, element] :
+       llvm::zip_equal(op.getResults(), sweep.getResults())) {
+    members[tensor] = resultMap;
+    elements[{tensor, resultMap}] = element;
+  }
+  return sweep;
+}
+
+void FusedKernel::addReduce(ReduceOp reduce, AffineMap loops,
+                            const SweepRequest &request) {
+  llvm::SmallBitVector reduced(loops.getNumResults());
+  for (int64_t axis : reduce.getAxes())
+    reduced.set(axis);
+  addSweep<FoldOp>(reduce, loops, loops.dropResults(reduced), request)
+      .setCommutative(reduce.getCommutative());
+}
+
+void FusedKernel::addScan(ScanOp scan, AffineMap loops,
+                          const SweepRequest &request) {
+  auto prefix = addSweep<PrefixOp>(scan, loops, loops, request);
+  prefix.setExclusive(scan.getExclusive());
+  prefix.setNested(scan.getNested());
+}
+
+/// Rewrites `index [a...] * extent(b) + index [b]` as `index [a..., b]`, which
+/// lets those axes merge into one loop.
+void FusedKernel::joinIndices() {
+  auto isExtent = [&](Value factor, int64_t axis) {
+    if (auto argument = dyn_cast<BlockArgument>(factor))
+      factor = (inputs.begin() + argument.getArgNumber())->first.first;
+    return isEqualConstantIntOrValue(factor, extents[axis]);
+  };
+  for (auto sum : body->getOps<arith::AddIOp>()) {
+    auto product = sum.getLhs().getDefiningOp<arith::MulIOp>();
+    auto inner = sum.getRhs().getDefiningOp<IndexOp>();
+    auto outer = product ? product.getLhs().getDefiningOp<IndexOp>() : nullptr;
+    if (!outer || !inner || inner.getAxes().size() != 1)
+      continue;
+    int64_t axis = inner.getAxes().front();
+    if (llvm::is_contained(outer.getAxes(), axis) ||
+        !isExtent(product.getRhs(), axis))
+      continue;
+    SmallVector<int64_t> axes(outer.getAxes());
+    axes.push_back(axis);
+    OpBuilder atSum(sum);
+    sum.replaceAllUsesWith(
+        IndexOp::create(atSum, sum.getLoc(), sum.getType(), axes).getResult());
+  }
+}
+
+KernelOp FusedKernel::finish(ArrayRef<Value> results) {
+  joinIndices();
+  auto maps =
+      llvm::to_vector(llvm::make_second_range(llvm::make_first_range(inputs)));
+  SmallVector<Value> yielded;
+  for (Value result : results) {
+    maps.push_back(members.lookup(result));
+    yielded.push_back(elements.lookup({result, maps.back()}));
+  }
+  YieldOp::create(builder, loc, yielded);
+
+  builder.setInsertionPointAfter(lastMember);
+  auto kernel = KernelOp::create(
+      builder, loc, TypeRange(ValueRange(results)), extents,
+      llvm::to_vector(getInputs()), swept.axes,
+      builder.getAffineMapArrayAttr(maps), swept.reverse, /*loops=*/nullptr,
+      /*layouts=*/nullptr, /*schedule=*/nullptr);
+  kernel.getBody().push_back(body.release());
+  return kernel;
+}
+
+} // namespace mlir::scanfold

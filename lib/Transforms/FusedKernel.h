@@ -1,0 +1,88 @@
+// A kernel that is still taking members.
+
+#ifndef SCANFOLD_TRANSFORMS_FUSEDKERNEL_H
+#define SCANFOLD_TRANSFORMS_FUSEDKERNEL_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/IRMapping.h"
+#include "scanfold/Dialect/KernelOps.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::scanfold {
+
+/// A tensor, and the map from some loop nest's axes to its elements.
+using Access = std::pair<Value, AffineMap>;
+
+/// How `operand` is accessed when the generic's loops are given by `loops`.
+Access getOperandAccess(linalg::GenericOp generic, OpOperand &operand,
+                        AffineMap loops);
+
+/// What a reduction or a scan asks of the kernel that it joins.
+struct SweepRequest {
+  /// Kernel axes, in the order in which elements combine.
+  SmallVector<int64_t> axes;
+  bool ordered = false;
+  bool reverse = false;
+};
+
+class FusedKernel {
+public:
+  /// Says whether a tensor is computed where it is used instead of loaded.
+  using IsInlined = std::function<bool(Value)>;
+
+  FusedKernel(Location loc, SmallVector<Value> extents, IsInlined isInlined);
+
+  unsigned getNumAxes() const { return extents.size(); }
+  ArrayRef<int64_t> getSwept() const { return swept.axes; }
+  /// The map by which this kernel computes `tensor`, or null.
+  AffineMap getMemberMap(Value tensor) const { return members.lookup(tensor); }
+  /// The map by which this kernel first loads `tensor`, or null.
+  AffineMap getInputMap(Value tensor) const;
+
+  /// Whether the kernel is as large as is good for registers and compile time.
+  bool isFull() const;
+  bool accepts(const SweepRequest &request) const;
+
+  /// `loops` maps the kernel's axes to the op's.
+  void addGeneric(linalg::GenericOp generic, AffineMap loops);
+  void addReduce(ReduceOp reduce, AffineMap loops, const SweepRequest &request);
+  void addScan(ScanOp scan, AffineMap loops, const SweepRequest &request);
+
+  /// The members, and the tensors and scalars that they read.
+  auto getMembers() const { return llvm::make_first_range(members); }
+  auto getInputs() const {
+    return llvm::make_first_range(llvm::make_first_range(inputs));
+  }
+
+  /// Creates the op after the last member, to give `results`, which are
+  /// members.
+  KernelOp finish(ArrayRef<Value> results);
+
+private:
+  Value getElement(Access access);
+  Value getScalar(Value outside);
+  Value addInput(Access access);
+  void inlineGeneric(linalg::GenericOp generic, AffineMap loops);
+  void mapCaptures(Operation *op, IRMapping &mapping);
+  template <typename KernelLevelOp, typename TensorOp>
+  KernelLevelOp addSweep(TensorOp op, AffineMap loops, AffineMap resultMap,
+                         const SweepRequest &request);
+  void joinIndices();
+
+  Location loc;
+  SmallVector<Value> extents;
+  IsInlined isInlined;
+  std::unique_ptr<Block> body;
+  OpBuilder builder;
+  Operation *lastMember = nullptr;
+
+  SweepRequest swept;
+  unsigned numSweepOps = 0, numOps = 0;
+  llvm::MapVector<Value, AffineMap> members;
+  llvm::MapVector<Access, Value> inputs;
+  DenseMap<Access, Value> elements;
+};
+
+} // namespace mlir::scanfold
+
+#endif // SCANFOLD_TRANSFORMS_FUSEDKERNEL_H
