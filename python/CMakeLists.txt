@@ -1,0 +1,36 @@
+# The Python package. It can be imported from python/ in the build tree.
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE
+                COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind REQUIRED CONFIG)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/scanfold)
+
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
+  native/Arrays.cpp
+  native/Dispatcher.cpp
+  native/Errors.cpp
+  native/GraphBuilder.cpp
+  native/Module.cpp
+  native/Plan.cpp)
+add_dependencies(_native ScanfoldIncGen)
+target_link_libraries(_native PRIVATE Scanfold Python::NumPy)
+target_compile_definitions(_native PRIVATE SCANFOLD_VERSION="${PROJECT_VERSION}")
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
+                                         INSTALL_RPATH $ORIGIN/lib)
+
+# Links, so that an edit needs no build.
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/scanfold
+     scanfold/*.py scanfold/*.pyi scanfold/py.typed scanfold/*/__init__.py)
+list(TRANSFORM sources REPLACE "/__init__.py$" "")
+foreach(source ${sources})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/scanfold/${source}
+       ${package}/${source} SYMBOLIC)
+endforeach()
+
+install(TARGETS _native DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY scanfold/ DESTINATION . COMPONENT python EXCLUDE_FROM_ALL
+        PATTERN __pycache__ EXCLUDE)

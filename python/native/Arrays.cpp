@@ -1,0 +1,187 @@
+// NumPy arrays and DLPack tensors, as the JIT takes and gives them.
+
+#include "Arrays.h"
+
+#define SCANFOLD_DEFINE_NUMPY_API
+#include "NumPy.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/bit.h"
+
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+namespace mlir::scanfold::python {
+
+static_assert(std::is_same_v<npy_intp, int64_t>);
+
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+
+PyTypeObject *tensorType;
+
+nb::dlpack::dtype getDLPackType(ElementType element) {
+  using enum Code;
+  constexpr Code codes[] = {Bool,   Int,   Int,   Int,     Int,
+                            UInt,   UInt,  UInt,  UInt,    Float,
+                            Bfloat, Float, Float, Complex, Complex};
+  return {uint8_t(codes[size_t(element)]), uint8_t(8 * getBytes(element)), 1};
+}
+
+ElementType getElementType(nb::dlpack::dtype type) {
+  for (int i = 0; i <= int(ElementType::Complex128); ++i)
+    if (getDLPackType(ElementType(i)) == type)
+      return ElementType(i);
+  raise(PyExc_TypeError, "unsupported element type: DLPack code " +
+                             llvm::Twine(unsigned(type.code)) + ", " +
+                             llvm::Twine(unsigned(type.bits)) + " bits");
+}
+
+ElementType getElementType(PyArray_Descr *dtype) {
+  using enum ElementType;
+  if (PyDataType_ISINTEGER(dtype))
+    return ElementType(int(PyDataType_ISSIGNED(dtype) ? Int8 : UInt8) +
+                       llvm::countr_zero(size_t(dtype->elsize)));
+  switch (dtype->type_num) {
+  case NPY_BOOL:
+    return Bool;
+  case NPY_HALF:
+    return Float16;
+  case NPY_FLOAT:
+    return Float32;
+  case NPY_DOUBLE:
+    return Float64;
+  case NPY_CFLOAT:
+    return Complex64;
+  case NPY_CDOUBLE:
+    return Complex128;
+  default:
+    if (llvm::StringRef(dtype->typeobj->tp_name) == "ml_dtypes.bfloat16")
+      return BFloat16;
+    raise(PyExc_TypeError, llvm::Twine("unsupported element type: ") +
+                               nb::str(nb::handle((PyObject *)dtype)).c_str());
+  }
+}
+
+/// An object that releases `data` when it dies.
+nb::object makeOwner(void *data, Device &device) {
+  PyObject *owner = PyCapsule_New(&device, nullptr, [](PyObject *self) {
+    static_cast<Device *>(PyCapsule_GetPointer(self, nullptr))
+        ->release(PyCapsule_GetContext(self));
+  });
+  if (owner)
+    PyCapsule_SetContext(owner, data);
+  else
+    device.release(data);
+  return take(owner);
+}
+
+Tensor importTensor(const nb::ndarray<nb::ro> &handle, bool isWritable,
+                    uintptr_t stream) {
+  Tensor tensor{handle, getElementType(handle.dtype())};
+  for (size_t axis = 0; axis < handle.ndim(); ++axis) {
+    tensor.sizes.push_back(int64_t(handle.shape(axis)));
+    tensor.byteStrides.push_back(handle.stride(axis) *
+                                 getBytes(tensor.element));
+  }
+  tensor.placement = {handle.device_type(), handle.device_id(), stream};
+  tensor.isWritable = isWritable;
+  return tensor;
+}
+
+} // namespace
+
+Device *Placement::getDevice() const {
+  auto getGpu = [&](std::string driver) {
+    return &check(Device::get(driver + ":" + std::to_string(deviceId)));
+  };
+  switch (deviceType) {
+  case nb::device::cpu::value:
+  case nb::device::cuda_host::value:
+  case nb::device::rocm_host::value:
+    return nullptr;
+  case nb::device::cuda::value:
+    return getGpu("cuda");
+  case nb::device::rocm::value:
+    return getGpu("hip");
+  default:
+    raise(PyExc_TypeError,
+          "unsupported DLPack device type " + llvm::Twine(deviceType));
+  }
+}
+
+Tensor *getTensor(nb::handle object) {
+  return Py_TYPE(object.ptr()) == tensorType ? nb::inst_ptr<Tensor>(object)
+                                             : nullptr;
+}
+
+Array viewArray(nb::handle object) {
+  if (Tensor *tensor = getTensor(object))
+    return {const_cast<void *>(tensor->handle.data()), tensor->sizes.data(),
+            tensor->byteStrides.data(), int(tensor->sizes.size()),
+            tensor->element};
+  if (!PyArray_Check(object.ptr()))
+    raise(PyExc_TypeError, "expected an array");
+  auto *array = (PyArrayObject *)object.ptr();
+  return {PyArray_DATA(array), PyArray_DIMS(array), PyArray_STRIDES(array),
+          PyArray_NDIM(array), getElementType(PyArray_DESCR(array))};
+}
+
+bool isSwapped(nb::handle object) {
+  return !getTensor(object) &&
+         PyArray_ISBYTESWAPPED((PyArrayObject *)object.ptr());
+}
+
+nb::object adoptAsNumPy(const Array &result, nb::handle dtype, Device &device) {
+  auto *descriptor = (PyArray_Descr *)dtype.ptr();
+  if (result.rank == 0) {
+    PyObject *scalar = PyArray_Scalar(result.data, descriptor, nullptr);
+    device.release(result.data);
+    return take(scalar);
+  }
+  nb::object owner = makeOwner(result.data, device);
+  dtype.inc_ref();
+  nb::object array = take(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor, result.rank, result.sizes, result.strides,
+      result.data, NPY_ARRAY_WRITEABLE, nullptr));
+  if (PyArray_SetBaseObject((PyArrayObject *)array.ptr(),
+                            owner.release().ptr()))
+    throw nb::python_error();
+  return array;
+}
+
+nb::object adoptAsDLPack(const Array &result, Placement placement,
+                         Device &device) {
+  nb::object owner = makeOwner(result.data, device);
+  llvm::SmallVector<size_t> sizes(result.sizes, result.sizes + result.rank);
+  llvm::SmallVector<int64_t> strides;
+  for (int64_t bytes : llvm::ArrayRef(result.strides, result.rank))
+    strides.push_back(bytes / getBytes(result.element));
+  bool isHost = device.getMemory() == Device::Memory::Host;
+  return nb::cast(nb::ndarray<nb::array_api>(
+      result.data, sizes.size(), sizes.data(), owner, strides.data(),
+      getDLPackType(result.element),
+      isHost ? nb::device::cpu::value : placement.deviceType,
+      isHost ? 0 : placement.deviceId));
+}
+
+void bindArrays(nb::module_ &module) {
+  if (PyArray_ImportNumPyAPI() < 0)
+    throw nb::python_error();
+
+  using namespace nb::literals;
+  auto tensor = nb::class_<Tensor>(module, "Tensor", nb::is_final())
+                    .def(nb::new_(&importTensor), "capsule"_a.noconvert(),
+                         "writable"_a, "stream"_a = 0)
+                    .def_prop_ro("shape",
+                                 [](const Tensor &self) {
+                                   return std::vector(self.sizes.begin(),
+                                                      self.sizes.end());
+                                 })
+                    .def_prop_ro("type_name", [](const Tensor &self) {
+                      return std::string_view(getName(self.element));
+                    });
+  tensorType = (PyTypeObject *)tensor.ptr();
+}
+
+} // namespace mlir::scanfold::python

@@ -1,0 +1,37 @@
+// The module `scanfold._native`, which is internal. _native.pyi describes it.
+
+#include "Arrays.h"
+#include "Dispatcher.h"
+#include "GraphBuilder.h"
+#include "Plan.h"
+#include "Tree.h"
+#include "scanfold/Runtime/Threads.h"
+
+using namespace mlir::scanfold;
+using namespace mlir::scanfold::python;
+
+NB_MODULE(_native, module) {
+  // Plans live as long as the functions that hold them, often past exit.
+  nb::set_leak_warnings(false);
+  bindErrors(module);
+  bindArrays(module);
+  bindPlan(module);
+  bindDispatcher(module);
+  bindGraphBuilder(module);
+
+  module.attr("version") = SCANFOLD_VERSION;
+  module.def(
+      "map_tree",
+      [](const nb::callable &convert, nb::handle tree) {
+        return mapTree(tree, [&](nb::handle leaf) { return convert(leaf); });
+      },
+      nb::arg(), nb::arg().none());
+  module.def("get_num_threads", &sfrt::getNumThreads);
+  module.def("set_num_threads", &sfrt::setNumThreads,
+             nb::call_guard<nb::gil_scoped_release>());
+  module.def("cache_info", [] {
+    CacheInfo info = getCacheInfo();
+    return nb::make_tuple(info.compiles, info.memoryHits, info.diskHits,
+                          info.entries);
+  });
+}

@@ -1,0 +1,244 @@
+// A program, and how the arguments and results of a Python call map onto it.
+
+#include "Plan.h"
+
+#include "NumPy.h"
+#include "Tree.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
+
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <optional>
+
+namespace mlir::scanfold::python {
+namespace {
+
+/// Below this many elements a call takes a few microseconds, and getting the
+/// GIL back from another thread could take far longer.
+constexpr double kLongWork = 1 << 14;
+
+PyTypeObject *slotType;
+
+bool isPosition(nb::handle entry) { return PyLong_CheckExact(entry.ptr()); }
+
+nb::handle resolve(nb::handle entry, llvm::ArrayRef<nb::object> arrays) {
+  if (!isPosition(entry))
+    return entry;
+  size_t position = PyLong_AsSize_t(entry.ptr());
+  if (position >= arrays.size())
+    raise(PyExc_TypeError, "the call has too few arrays");
+  return arrays[position];
+}
+
+void checkWritable(nb::handle out) {
+  Tensor *tensor = getTensor(out);
+  if (tensor ? !tensor->isWritable
+             : !PyArray_ISWRITEABLE((PyArrayObject *)out.ptr()))
+    raise(PyExc_ValueError, "output array is read-only");
+}
+
+/// One call of a plan.
+class Call {
+public:
+  Call(const Plan &plan, llvm::ArrayRef<nb::object> arrays)
+      : plan(plan), arrays(arrays) {
+    for (nb::handle operand : plan.operands)
+      arguments.push_back(view(toNativeOrder(resolve(operand, arrays))));
+  }
+
+  llvm::ArrayRef<Array> getArguments() const { return arguments; }
+
+  nb::object run() {
+    Device &device = chooseDevice();
+    prepareResults();
+    check(invoke(device));
+    llvm::SmallVector<nb::object, 4> values = adoptResults(device);
+    return mapTree(plan.returned, [&](nb::handle leaf) {
+      if (Py_TYPE(leaf.ptr()) != slotType)
+        return nb::borrow(leaf);
+      return values[nb::inst_ptr<Slot>(leaf)->result];
+    });
+  }
+
+private:
+  Array view(nb::handle object) {
+    Array array = viewArray(object);
+    double size = 1;
+    for (int64_t extent : llvm::ArrayRef(array.sizes, array.rank))
+      size *= double(extent);
+    elements += size;
+    return array;
+  }
+
+  nb::handle toNativeOrder(nb::handle object) {
+    if (!PyArray_Check(object.ptr()) || !isSwapped(object))
+      return object;
+    return copies.emplace_back(
+        object.attr("astype")(object.attr("dtype").attr("newbyteorder")("=")));
+  }
+
+  Device &chooseDevice() {
+    const auto *first = llvm::find_if(arrays, getTensor);
+    if (first == arrays.end())
+      return check(Device::getDefault());
+    placement = getTensor(*first)->placement;
+    Device *device = placement->getDevice();
+
+    auto checkPlace = [&](nb::handle object) {
+      Tensor *tensor = getTensor(object);
+      if ((tensor ? tensor->placement.getDevice() : nullptr) != device)
+        raise(PyExc_ValueError, "the arrays are not all on one device");
+    };
+    llvm::for_each(arrays, checkPlace);
+    for (auto [operand, type] :
+         llvm::zip(plan.operands, plan.program->getArgumentTypes()))
+      if (!type.isScalar)
+        checkPlace(resolve(operand, arrays));
+    return device ? *device : check(Device::getDefault());
+  }
+
+  void prepareResults() {
+    llvm::ArrayRef<ArrayType> types = plan.program->getResultTypes();
+    size_t ranks = 0;
+    for (const ArrayType &type : types)
+      ranks += type.getRank();
+    extents.resize_for_overwrite(2 * ranks);
+
+    int64_t *next = extents.data();
+    for (auto [entry, type] : llvm::zip(plan.results, types)) {
+      Result &result = results.emplace_back();
+      if (isPosition(entry)) {
+        nb::handle out = resolve(entry, arrays);
+        checkWritable(out);
+        nb::handle target = toNativeOrder(out);
+        if (!target.is(out))
+          swappedOuts.emplace_back(out, target);
+        result = {view(target), /*isProvided=*/true};
+        continue;
+      }
+      result.sizes = next;
+      result.strides = next + type.getRank();
+      next += 2 * ptrdiff_t(type.getRank());
+    }
+  }
+
+  llvm::Error invoke(Device &device) {
+    std::optional<nb::gil_scoped_release> released;
+    auto releaseGil = [&] {
+      if (!released)
+        released.emplace();
+    };
+    if (plan.isLong || elements >= kLongWork)
+      releaseGil();
+    auto *stream = reinterpret_cast<void *>(placement ? placement->stream : 0);
+    return plan.program->call(arguments, results,
+                              {&device, stream, releaseGil});
+  }
+
+  llvm::SmallVector<nb::object, 4> adoptResults(Device &device) {
+    size_t adopted = 0;
+    llvm::scope_exit releaseRest([&] {
+      for (const Result &result : llvm::drop_begin(results, adopted))
+        if (!result.isProvided)
+          device.release(result.data);
+    });
+    llvm::SmallVector<nb::object, 4> values;
+    for (auto [entry, result] : llvm::zip(plan.results, results)) {
+      ++adopted;
+      if (result.isProvided)
+        values.push_back(nb::borrow(resolve(entry, arrays)));
+      else if (placement)
+        values.push_back(adoptAsDLPack(result, *placement, device));
+      else
+        values.push_back(adoptAsNumPy(result, entry, device));
+    }
+    for (auto [out, copy] : swappedOuts)
+      out[nb::ellipsis()] = copy;
+    return values;
+  }
+
+  const Plan &plan;
+  llvm::ArrayRef<nb::object> arrays;
+  llvm::SmallVector<Array, 8> arguments;
+  llvm::SmallVector<Result, 4> results;
+  /// The sizes and strides of new results.
+  llvm::SmallVector<int64_t, 32> extents;
+  /// Stand-ins for byte-swapped arrays.
+  llvm::SmallVector<nb::object, 0> copies;
+  llvm::SmallVector<std::pair<nb::handle, nb::handle>, 0> swappedOuts;
+  /// Set if the call has a DLPack tensor, and so gives them too.
+  std::optional<Placement> placement;
+  double elements = 0;
+};
+
+nb::tuple lower(const Plan &plan, const std::vector<nb::object> &arrays,
+                std::string_view target) {
+  Call call(plan, arrays);
+  Lowering levels = check([&] {
+    nb::gil_scoped_release released;
+    return plan.program->lower(target, call.getArguments());
+  }());
+  return nb::make_tuple(levels.mlir, levels.scheduled, levels.kernels,
+                        levels.llvm, levels.assembly,
+                        nb::bytes(levels.binary.data(), levels.binary.size()));
+}
+
+std::shared_ptr<Program> parse(std::string_view text, std::string_view entry) {
+  return check([&] {
+    nb::gil_scoped_release released;
+    return Program::parse(text, entry);
+  }());
+}
+
+/// Each type as its element's name and whether it is a scalar.
+nb::list describe(llvm::ArrayRef<ArrayType> types) {
+  nb::list described;
+  for (const ArrayType &type : types)
+    described.append(
+        nb::make_tuple(std::string_view(getName(type.element)), type.isScalar));
+  return described;
+}
+
+} // namespace
+
+nb::object Plan::run(llvm::ArrayRef<nb::object> arrays) const {
+  return Call(*this, arrays).run();
+}
+
+void bindPlan(nb::module_ &module) {
+  using namespace nb::literals;
+  using Objects = std::vector<nb::object>;
+
+  auto slot =
+      nb::class_<Slot>(module, "Slot", nb::is_final()).def(nb::init<size_t>());
+  slotType = (PyTypeObject *)slot.ptr();
+
+  nb::class_<Program>(module, "Program")
+      .def_static("parse", &parse)
+      .def_prop_ro(
+          "argument_types",
+          [](const Program &self) { return describe(self.getArgumentTypes()); })
+      .def_prop_ro("result_types", [](const Program &self) {
+        return describe(self.getResultTypes());
+      });
+
+  nb::class_<Plan>(module, "Plan", nb::is_final())
+      .def(nb::new_([](std::shared_ptr<Program> program, Objects operands,
+                       Objects results, nb::object returned, double largest) {
+             return Plan{std::move(program), std::move(operands),
+                         std::move(results), std::move(returned),
+                         largest >= kLongWork};
+           }),
+           "program"_a, "operands"_a, "results"_a, "returned"_a.none(),
+           "largest"_a)
+      .def("run", [](const Plan &self,
+                     const Objects &arrays) { return self.run(arrays); })
+      .def("lower", &lower);
+}
+
+} // namespace mlir::scanfold::python

@@ -1,0 +1,102 @@
+"""Fast, accurate reductions, scans and rounding, compiled with MLIR."""
+
+# NumPy comes first: under conda it brings the C++ library that the native module needs.
+import numpy  # noqa: F401
+
+from . import _functions, _native, _ufuncs  # noqa: F401 (they tell tracers what to do)
+from ._combiners import reduce, scan
+from ._compile import compile
+from ._errors import TraceError
+from ._jit import Lowered, jit
+from ._native import CompileError
+from ._reductions import (
+    all,
+    any,
+    argmax,
+    argmin,
+    count_nonzero,
+    logsumexp,
+    max,
+    mean,
+    min,
+    nanargmax,
+    nanargmin,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+    prod,
+    std,
+    sum,
+    var,
+)
+from ._rounding import around, ceil, fix, floor, rint, round, round_, trunc
+from ._scans import (
+    cummax,
+    cummin,
+    cumprod,
+    cumsum,
+    cumulative_prod,
+    cumulative_sum,
+    logcumsumexp,
+    nancumprod,
+    nancumsum,
+)
+from ._settings import cache_info, get_num_threads, set_num_threads
+
+__version__ = _native.version
+
+__all__ = [
+    "CompileError",
+    "Lowered",
+    "TraceError",
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "around",
+    "cache_info",
+    "ceil",
+    "compile",
+    "count_nonzero",
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
+    "cumulative_prod",
+    "cumulative_sum",
+    "fix",
+    "floor",
+    "get_num_threads",
+    "jit",
+    "logcumsumexp",
+    "logsumexp",
+    "max",
+    "mean",
+    "min",
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "prod",
+    "reduce",
+    "rint",
+    "round",
+    "round_",
+    "scan",
+    "set_num_threads",
+    "std",
+    "sum",
+    "trunc",
+    "var",
+]

@@ -1,0 +1,177 @@
+"""Reductions and scans with a combiner of the user's own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._accumulate import Axes, normalize_axes, normalize_axis
+from ._errors import TraceError, locate, unsupported
+from ._graph import NEW, Combiner, Value
+from ._interop import is_array_like
+from ._jit import Jitted, has_tracer
+from ._tracer import Tracer, active_trace, graph, is_weak, lift
+
+Combine = Callable[[Any, Any], Any]
+
+
+def reduce(
+    combine: Combine,
+    xs: Any,
+    identity: Any,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    commutative: bool = False,
+) -> Any:
+    """A reduction of one's own.
+
+    `xs` and `identity` are an array and a number, or tuples of them. `combine(earlier, later)`
+    is traced once a call. It must be associative, and return states of the types of `xs`.
+    Elements meet in row-major order, unless `commutative` allows any order, which is faster.
+    """
+
+    def traced(xs: Any) -> Any:
+        inputs = _lift_inputs(xs)
+        axes = normalize_axes(axis, inputs[0].ndim)
+        results, _ = _combine(
+            "reduce", combine, xs, inputs, identity, axes, commutative=commutative
+        )
+        if keepdims:
+            results = [_keep_axes(result, axes) for result in results]
+        return _wrap_like(xs, results)
+
+    return _run(traced, xs)
+
+
+def scan(
+    combine: Combine,
+    xs: Any,
+    identity: Any,
+    axis: int | None = 0,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    initial: Any = None,
+) -> Any:
+    """A scan of one's own: every prefix of what `reduce` gives along one axis.
+
+    `exclusive` leaves each element out of its own result. With `reverse` it is as if the axis
+    were flipped before and after. `initial` is a state that comes before the elements: numbers,
+    or arrays of the other axes' shape.
+    """
+
+    def traced(xs: Any, initial: Any) -> Any:
+        inputs = _lift_inputs(xs)
+        if axis is None:
+            inputs = [graph().reshape(x, (int(np.prod(x.shape)),)) for x in inputs]
+        along = normalize_axis(axis or 0, inputs[0].ndim)
+        results, combiner = _combine(
+            "scan", combine, xs, inputs, identity, [along], exclusive=exclusive, reverse=reverse
+        )
+        if initial is not None:
+            starts = _split("initial", initial, xs)
+            earlier = [_lift_initial(*pair, along) for pair in zip(starts, inputs, strict=True)]
+            results = [_expanded(result, inputs[0]) for result in combiner(earlier, results)]
+        return _wrap_like(xs, results)
+
+    return _run(traced, xs, initial)
+
+
+def _run(traced: Callable[..., Any], xs: Any, *rest: Any) -> Any:
+    """Traces anew each time, as a combiner may read variables that have since changed."""
+
+    def convert(part: Any, numbers_too: bool) -> Any:
+        if isinstance(part, tuple):
+            return _rebuild(part, [convert(item, numbers_too) for item in part])
+        needed = isinstance(part, list) or (numbers_too and not is_array_like(part))
+        return np.asarray(part) if needed else part
+
+    args = [convert(xs, True), *(convert(part, False) for part in rest)]
+    return traced(*args) if active_trace.get() and has_tracer(args) else Jitted(traced)(*args)
+
+
+def _rebuild(model: tuple[Any, ...], items: Sequence[Any]) -> Any:
+    return type(model)(*items) if hasattr(model, "_fields") else tuple(items)
+
+
+def _wrap_like(xs: Any, values: Sequence[Value]) -> Any:
+    tracers = [Tracer(value) for value in values]
+    return _rebuild(xs, tracers) if isinstance(xs, tuple) else tracers[0]
+
+
+def _split(what: str, state: Any, xs: Any) -> Sequence[Any]:
+    if not isinstance(xs, tuple):
+        if isinstance(state, tuple):
+            raise TraceError(locate(f"{what} is a tuple, but xs is one array"))
+        return [state]
+    if not isinstance(state, tuple | list) or len(state) != len(xs):
+        raise TraceError(locate(f"{what} must be a tuple of {len(xs)}, as xs is"))
+    return state
+
+
+def _expanded(x: Value, model: Value) -> Value:
+    return x if x.shape == model.shape else graph().broadcast_to(x, model.shape)
+
+
+def _lift_inputs(xs: Any) -> list[Value]:
+    parts = xs if isinstance(xs, tuple) else (xs,)
+    if not parts or any(isinstance(part, tuple) for part in parts):
+        raise TypeError("xs must be an array, or a tuple of one or more arrays")
+    inputs = [lift(part) for part in parts]
+    shape = np.broadcast_shapes(*(x.shape for x in inputs))
+    return [x if x.shape == shape else graph().broadcast_to(x, shape) for x in inputs]
+
+
+def _keep_axes(x: Value, axes: Sequence[int]) -> Value:
+    kept = iter(range(x.ndim))
+    return graph().rearrange(
+        x, [NEW if i in axes else next(kept) for i in range(x.ndim + len(axes))]
+    )
+
+
+def _lift_initial(initial: Any, x: Value, axis: int) -> Value:
+    value = lift(initial, x.dtype)
+    if value.ndim < x.ndim and value.ndim >= x.ndim - axis:
+        value = _keep_axes(value, [axis - (x.ndim - 1 - value.ndim)])
+    reduced = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+    pairs = zip(reversed(value.shape), reversed(reduced), strict=False)
+    if value.ndim > x.ndim or any(own not in (1, size) for own, size in pairs):
+        raise ValueError(f"initial of shape {np.shape(initial)} does not fit xs of shape {x.shape}")
+    return value
+
+
+def _combine(
+    name: str,
+    combine: Combine,
+    xs: Any,
+    inputs: Sequence[Value],
+    identity: Any,
+    axes: Sequence[int],
+    **flags: bool,
+) -> tuple[list[Value], Combiner]:
+    if not callable(combine):
+        raise TypeError(f"combine must be a function, not {type(combine).__name__}")
+    what = f"the result of combiner {getattr(combine, '__name__', combine)}"
+    if code := getattr(combine, "__code__", None):
+        what += f" ({code.co_filename}:{code.co_firstlineno})"
+
+    def lift_result(part: Any, x: Value) -> Value:
+        if not isinstance(part, Tracer | np.generic | bool) and not is_weak(part):
+            raise TraceError(locate(f"{what} is a {type(part).__name__}, not a state"))
+        value = lift(part, np.result_type(x.dtype, part) if is_weak(part) else None)
+        if value.dtype != x.dtype:
+            raise TraceError(locate(f"{what} has type {value.dtype} where xs has {x.dtype}"))
+        if not value.is_scalar:
+            raise TraceError(locate(f"{what} is an array, not a state"))
+        return value
+
+    def build(earlier: list[Value], later: list[Value]) -> list[Value]:
+        parts = _split(what, combine(_wrap_like(xs, earlier), _wrap_like(xs, later)), xs)
+        return [lift_result(*pair) for pair in zip(parts, inputs, strict=True)]
+
+    parts = _split("identity", identity, xs)
+    neutral = [lift(part, x.dtype) for part, x in zip(parts, inputs, strict=True)]
+    if not all(value.is_scalar for value in neutral):
+        raise unsupported("an array as the identity", "give a number")
+    return graph().combine(name, inputs, neutral, axes, build, **flags)

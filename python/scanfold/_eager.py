@@ -1,0 +1,63 @@
+"""Makes a public function out of one that works on tracers: a call is a one-op program."""
+
+import functools
+import importlib
+import inspect
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec
+
+import numpy as np
+
+from ._interop import is_array_like
+from ._jit import Jitted
+from ._tracer import implements
+
+P = ParamSpec("P")
+
+#: Libraries of lazy arrays, by top-level package. Each maps to a module of ours whose
+#: `call(function, x, *args, **kwargs)` takes over when `x` is such an array.
+_LAZY_LIBRARIES: dict[str, str] = {}
+
+
+class Eager(Jitted[..., Any]):
+    """Its trace must not read the sizes of a lone array, as one plan then serves them all."""
+
+    def __init__(self, function: Callable[..., Any], name: str, doc: str) -> None:
+        self._is_eager = True
+        self.__wrapped__ = function
+        self.__name__ = self.__qualname__ = name
+        self.__module__ = "scanfold"
+        self.__doc__ = doc
+
+    def _adapt(self, /, *args: Any, **kwargs: Any) -> Any:
+        if not args and "x" not in kwargs:
+            raise TypeError(f"{self.__name__}() needs an array as its first argument")
+        x, *rest = args or [kwargs.pop("x")]
+        if module := _LAZY_LIBRARIES.get(type(x).__module__.partition(".")[0]):
+            return importlib.import_module(module).call(self, x, *rest, **kwargs)
+        for name, value in kwargs.items():
+            if isinstance(value, list) and name in ("initial", "where"):
+                kwargs[name] = np.asarray(value, bool if name == "where" else None)
+        rest = [tuple(value) if isinstance(value, list) else value for value in rest]
+        return super()._adapt(x if is_array_like(x) else np.asarray(x), *rest, **kwargs)
+
+    def _trace(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            inspect.signature(self).bind(*args, **kwargs)
+        except TypeError as misfit:
+            raise TypeError(f"{self.__name__}(): {misfit}") from None
+        return super()._trace(*args, **kwargs)
+
+
+def publish(
+    family: Callable[Concatenate[str, P], Any], name: str, summary: str
+) -> Callable[P, Any]:
+    """One member of a family of functions that take the same arguments.
+
+    The family's docstring describes those. A tracer answers NumPy's function of the same name
+    with this one.
+    """
+    function = functools.partial(family, name)
+    if hasattr(np, name):
+        implements(getattr(np, name))(function)
+    return Eager(function, name, f"{summary}\n\n{inspect.getdoc(family)}")

@@ -1,0 +1,361 @@
+"""Builds a program from values of known shape, for any front end.
+
+The IR holds no size and no scalar value. Those become arguments whose values the plan records,
+so graphs that differ only in them share their compiled code.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native
+from ._errors import unsupported
+
+Shape = tuple[int, ...]
+DType = np.dtype[Any]
+if TYPE_CHECKING:
+    Buffer = np.ndarray[Any, Any] | _native.Tensor
+else:
+    Buffer = np.ndarray | _native.Tensor
+
+#: In the axes given to `Graph.rearrange`, an axis that the input does not have.
+NEW = -1
+
+
+@functools.cache
+def dtype_named(name: str) -> DType:
+    if name == "bfloat16":
+        import ml_dtypes  # noqa: F401 (it teaches NumPy the name)
+    return np.dtype(name)
+
+
+@functools.lru_cache(64)
+def _name_of(dtype: DType) -> str:
+    return dtype.name
+
+
+def describe(buffer: Buffer) -> tuple[Shape, DType]:
+    if isinstance(buffer, _native.Tensor):
+        return tuple(buffer.shape), dtype_named(buffer.type_name)
+    return buffer.shape, buffer.dtype
+
+
+def _given(flags: Mapping[str, object]) -> list[str]:
+    return [name for name, value in flags.items() if value]
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """An immutable array, or a scalar, in one graph."""
+
+    id: int
+    shape: Shape
+    dtype: DType
+    #: The axes whose size is 1 whatever the arguments are. Only these broadcast in the IR.
+    units: Sequence[int]
+    is_scalar: bool
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+
+@dataclass
+class Combiner:
+    """The ops of a traced combiner, so that it can be applied to whole arrays too."""
+
+    states: list[Value]
+    steps: list[tuple[Callable[..., Value], Sequence[Value], Value]] = field(default_factory=list)
+    combined: Sequence[Value] = ()
+
+    def __call__(self, earlier: Sequence[Value], later: Sequence[Value]) -> list[Value]:
+        known = dict(zip(self.states, [*earlier, *later], strict=True))
+        for build, operands, result in self.steps:
+            known[result] = build(*(known.get(operand, operand) for operand in operands))
+        return [known.get(value, value) for value in self.combined]
+
+
+class Graph:
+    """Methods follow the dialect's ops: axes count from zero, and nothing is promoted."""
+
+    def __init__(self) -> None:
+        self._builder = _native.GraphBuilder()
+        self._operands: dict[int, int | Buffer] = {}
+        self._results: list[tuple[Value, int | DType]] = []
+        self._combiner: Combiner | None = None
+        self._largest_argument = 0
+        self._largest = 0
+
+    def argument(self, position: int, shape: Shape, dtype: DType) -> Value:
+        """The array at `position` among those of a call."""
+        self._largest_argument = max(self._largest_argument, math.prod(shape))
+        return self._operand(position, shape, dtype, is_scalar=False)
+
+    def constant(self, buffer: Buffer) -> Value:
+        """An array that every call of the plan reads. Rank 0 gives a scalar."""
+        shape, dtype = describe(buffer)
+        is_scalar = not shape and isinstance(buffer, np.ndarray)
+        return self._operand(buffer, shape, dtype, is_scalar=is_scalar)
+
+    def rebind(self, constant: Value, buffer: Buffer) -> None:
+        self._operands[constant.id] = buffer
+
+    def scalar(self, number: Any, dtype: DType) -> Value:
+        with np.errstate(all="ignore"):
+            return self.constant(np.array(number, dtype))
+
+    def apply(self, function: str, *operands: Value) -> Value:
+        shape = np.broadcast_shapes(*(operand.shape for operand in operands))
+        ids = [self._stretchable(operand, shape).id for operand in operands]
+        rebuild = functools.partial(self.apply, function)
+        return self._elementwise(self._builder.apply(function, ids), shape, rebuild, operands)
+
+    def cast(self, x: Value, dtype: DType) -> Value:
+        if x.dtype == dtype:
+            return x
+        result = self._builder.cast(x.id, _name_of(dtype))
+        return self._elementwise(result, x.shape, lambda y: self.cast(y, dtype), [x])
+
+    def round(
+        self, x: Value, decimals: int = 0, mode: str = "half_even", exact: bool = False
+    ) -> Value:
+        result = self._builder.round(x.id, decimals, mode, exact)
+        return self._elementwise(
+            result, x.shape, lambda y: self.round(y, decimals, mode, exact), [x]
+        )
+
+    def result_dtype(self, name: str, x: Value) -> DType:
+        """What the named reduction or scan of `x` gives without a `dtype`."""
+        return dtype_named(self._builder.result_element(name, self.tensor(x).id))
+
+    def reduction(
+        self,
+        name: str,
+        x: Value,
+        axes: Sequence[int],
+        *,
+        dtype: DType | None = None,
+        initial: Value | None = None,
+        where: Value | None = None,
+        correction: float | None = None,
+        keepdims: bool = False,
+        skip_nan: bool = False,
+    ) -> Value:
+        result = self._builder.reduction(
+            name,
+            *self._accumulation_operands(x, axes, initial, where),
+            sorted(axes),
+            None if dtype is None else _name_of(dtype),
+            _given({"keepdims": keepdims, "skip_nan": skip_nan}),
+            correction,
+        )
+        return self._value(result, _reduced(x.shape, axes, keepdims))
+
+    def scan(
+        self,
+        name: str,
+        x: Value,
+        axis: int | None,
+        *,
+        dtype: DType | None = None,
+        initial: Value | None = None,
+        where: Value | None = None,
+        **flags: bool,
+    ) -> Value:
+        """The flags are `exclusive`, `reverse`, `include_initial` and `skip_nan`."""
+        axes = range(x.ndim) if axis is None else [axis]
+        result = self._builder.scan(
+            name,
+            *self._accumulation_operands(x, axes, initial, where),
+            axis,
+            None if dtype is None else _name_of(dtype),
+            _given(flags),
+        )
+        shape = [math.prod(x.shape)] if axis is None else list(x.shape)
+        shape[axis or 0] += bool(flags.get("include_initial"))
+        return self._value(result, tuple(shape))
+
+    def combine(
+        self,
+        name: str,
+        inputs: Sequence[Value],
+        identity: Sequence[Value],
+        axes: Sequence[int],
+        build: Callable[[list[Value], list[Value]], Sequence[Value]],
+        **flags: bool,
+    ) -> tuple[list[Value], Combiner]:
+        """A `reduce` or `scan` whose region holds what `build(earlier, later)` adds."""
+        ids = self._builder.begin_combiner(
+            name,
+            [self.tensor(x).id for x in inputs],
+            [value.id for value in identity],
+            sorted(axes),
+            _given(flags),
+        )
+        combiner = self._combiner = Combiner([self._value(id, (), is_scalar=True) for id in ids])
+        try:
+            count = len(inputs)
+            combiner.combined = build(combiner.states[:count], combiner.states[count:])
+        finally:
+            self._combiner = None
+            results = self._builder.end_combiner([value.id for value in combiner.combined])
+        shape = inputs[0].shape if name == "scan" else _reduced(inputs[0].shape, axes, False)
+        return [self._value(result, shape) for result in results], combiner
+
+    def tensor(self, x: Value) -> Value:
+        """Turns a scalar into an array of rank 0."""
+        self._refuse_in_combiner()
+        return self._rearrange(x, [], []) if x.is_scalar else x
+
+    def rearrange(self, x: Value, axes: Sequence[int]) -> Value:
+        """Permutes axes, drops those of size 1 that are not named, and adds `NEW` ones."""
+        if list(axes) == list(range(x.ndim)):
+            return x
+        return self._rearrange(x, axes, [None for axis in axes if axis == NEW])
+
+    def broadcast_to(self, x: Value, shape: Shape) -> Value:
+        _check_broadcast("an array", x, shape)
+        added = len(shape) - x.ndim
+        axes = [NEW] * added + [
+            NEW if axis in x.units or size != shape[added + axis] else axis
+            for axis, size in enumerate(x.shape)
+        ]
+        sizes = [size for size, axis in zip(shape, axes, strict=True) if axis == NEW]
+        return self._rearrange(x, axes, sizes) if sizes else x
+
+    def reshape(self, x: Value, shape: Shape) -> Value:
+        if shape == x.shape:
+            return x
+        # Adding and dropping axes of size 1 works on any strides, and fuses.
+        kept = [axis for axis in range(x.ndim) if axis not in x.units]
+        if [x.shape[axis] for axis in kept] == [size for size in shape if size != 1]:
+            return self.rearrange(x, [NEW if size == 1 else kept.pop(0) for size in shape])
+        sizes = [self._index(size) for size in shape]
+        return self._value(self._builder.reshape(self.tensor(x).id, sizes), shape)
+
+    def slice(self, x: Value, axis: int, start: int, size: int | None, step: int = 1) -> Value:
+        """Without a `size`, it takes the one element at `start`, and keeps the axis."""
+        stride = self._builder.index(step) if abs(step) == 1 else self._index(step)
+        result = self._builder.slice(
+            self.tensor(x).id,
+            axis,
+            self._index(0 if size == 0 else start),
+            None if size is None else self._index(size),
+            stride,
+        )
+        return self._value(result, _replaced(x.shape, axis, 1 if size is None else size))
+
+    def flip(self, x: Value, axis: int) -> Value:
+        size = x.shape[axis]
+        return x if axis in x.units else self.slice(x, axis, size - 1, size, -1)
+
+    def concat(self, inputs: Sequence[Value], axis: int) -> Value:
+        if len({(x.ndim, _replaced(x.shape, axis, 0)) for x in inputs}) > 1:
+            shapes = " and ".join(str(x.shape) for x in inputs)
+            raise ValueError(f"shapes {shapes} do not join along axis {axis}")
+        result = self._builder.concat([self.tensor(x).id for x in inputs], axis)
+        size = sum(x.shape[axis] for x in inputs)
+        return self._value(result, _replaced(inputs[0].shape, axis, size))
+
+    def iota(self, size: int) -> Value:
+        """0, 1, 2 and so on, as int64."""
+        self._refuse_in_combiner()
+        return self._value(self._builder.iota(self._index(size)), (size,))
+
+    def result(self, x: Value, into: int | None = None) -> _native.Slot:
+        """Makes `x` a result: a new array, or the call's array at position `into`."""
+        self._results.append((self.tensor(x), x.dtype if into is None else into))
+        return _native.Slot(len(self._results) - 1)
+
+    def finish(self, returned: object) -> _native.Plan:
+        """`returned` is a tree of what `result` gave, and of Python values."""
+        program, kept = self._builder.finish([x.id for x, _ in self._results])
+        return _native.Plan(
+            program,
+            [self._operands[id] for id in kept],
+            [destination for _, destination in self._results],
+            returned,
+            self._largest if self._largest > self._largest_argument else 0,
+        )
+
+    def _value(self, id: int, shape: Shape, *, is_scalar: bool = False) -> Value:
+        element, units = self._builder.describe(id)
+        self._largest = max(self._largest, min(math.prod(shape), 2**63))
+        return Value(id, shape, dtype_named(element), units, is_scalar)
+
+    def _operand(
+        self, source: int | Buffer, shape: Shape, dtype: DType, *, is_scalar: bool
+    ) -> Value:
+        id = self._builder.argument(_name_of(dtype), None if is_scalar else len(shape))
+        self._operands[id] = source
+        return self._value(id, shape, is_scalar=is_scalar)
+
+    def _index(self, number: int) -> int:
+        id = self._builder.argument("index", None)
+        self._operands[id] = np.array(number, np.int64)
+        return id
+
+    def _elementwise(
+        self, id: int, shape: Shape, rebuild: Callable[..., Value], operands: Sequence[Value]
+    ) -> Value:
+        result = self._value(id, shape, is_scalar=all(x.is_scalar for x in operands))
+        if not result.is_scalar:
+            self._refuse_in_combiner()
+        if self._combiner:
+            self._combiner.steps.append((rebuild, operands, result))
+        return result
+
+    def _rearrange(self, x: Value, axes: Sequence[int], sizes: Sequence[int | None]) -> Value:
+        self._refuse_in_combiner()
+        ids = [None if size is None else self._index(size) for size in sizes]
+        new = (1 if size is None else size for size in sizes)
+        shape = tuple(next(new) if axis == NEW else x.shape[axis] for axis in axes)
+        return self._value(self._builder.rearrange(x.id, axes, ids), shape)
+
+    def _stretchable(self, x: Value, shape: Shape) -> Value:
+        """Makes static each size of 1 that must stretch to fill `shape`."""
+        own = shape[len(shape) - x.ndim :]
+        axes = [
+            axis if axis in x.units or x.shape[axis] == own[axis] else NEW for axis in range(x.ndim)
+        ]
+        return self.rearrange(x, axes)
+
+    def _accumulation_operands(
+        self, x: Value, axes: Sequence[int], initial: Value | None, where: Value | None
+    ) -> tuple[int, int | None, int | None]:
+        def fit(what: str, operand: Value, shape: Shape) -> int:
+            _check_broadcast(what, operand, shape)
+            return self._stretchable(operand, shape).id
+
+        return (
+            self.tensor(x).id,
+            initial and fit("initial", initial, _reduced(x.shape, axes, initial.ndim == x.ndim)),
+            where and fit("where", self.tensor(where), x.shape),
+        )
+
+    def _refuse_in_combiner(self) -> None:
+        if self._combiner:
+            raise unsupported(
+                "an array inside a combiner",
+                "it may use only its two states, numbers and elementwise functions",
+            )
+
+
+def _reduced(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
+    if keepdims:
+        return tuple(1 if axis in axes else size for axis, size in enumerate(shape))
+    return tuple(size for axis, size in enumerate(shape) if axis not in axes)
+
+
+def _replaced(shape: Shape, axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def _check_broadcast(what: str, x: Value, shape: Shape) -> None:
+    pairs = zip(reversed(x.shape), reversed(shape), strict=False)
+    if x.ndim > len(shape) or any(own not in (1, size) for own, size in pairs):
+        raise ValueError(f"{what} of shape {x.shape} does not broadcast to {shape}")

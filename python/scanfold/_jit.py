@@ -1,0 +1,162 @@
+"""`jit`, and the tracing of one call into a plan."""
+
+import enum
+import functools
+import numbers
+import sys
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from . import _native
+from ._errors import unsupported
+from ._graph import Buffer, describe
+from ._interop import call_with_buffers, is_array_like
+from ._tracer import Trace, Tracer, active_trace, lift
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: Results that cannot hide a tracer, and that one call cannot change for the next.
+_PYTHON_VALUES = (
+    *(types.NoneType, types.EllipsisType, numbers.Number, str, bytes, range, slice, frozenset),
+    *(type, enum.Enum, np.dtype, np.generic),
+)
+
+
+def leaves(tree: object) -> list[Any]:
+    found: list[Any] = []
+    _native.map_tree(lambda leaf: found.append(leaf), tree)
+    return found
+
+
+def has_tracer(*trees: object) -> bool:
+    return any(isinstance(leaf, Tracer) for leaf in leaves(trees))
+
+
+def trace_call(function: Callable[..., Any], args: Any, kwargs: Any) -> _native.Plan:
+    """Runs `function` with a tracer in place of each array."""
+    trace = Trace()
+    graph = trace.graph
+    slots: dict[object, _native.Slot] = {}
+
+    def enter(leaf: object) -> object:
+        if not isinstance(leaf, Buffer):
+            return leaf
+        tracer = Tracer(graph.argument(len(trace.arguments), *describe(leaf)))
+        trace.arguments.append(tracer.cell)
+        return tracer
+
+    def leave(leaf: object) -> object:
+        if isinstance(leaf, Tracer):
+            if leaf.cell not in slots:
+                slots[leaf.cell] = graph.result(lift(leaf))
+            return slots[leaf.cell]
+        if is_array_like(leaf):
+            return graph.result(lift(leaf))
+        if not isinstance(leaf, _PYTHON_VALUES):
+            raise unsupported(
+                f"returning a {type(leaf).__name__}", "return arrays in tuples, lists and dicts"
+            )
+        return leaf
+
+    token = active_trace.set(trace)
+    try:
+        args, kwargs = _native.map_tree(enter, (args, kwargs))
+        returned = function(*args, **kwargs)
+        for position, cell in enumerate(trace.arguments):
+            if cell.is_output:
+                slots[cell] = graph.result(cell.get(), into=position)
+        returned = _native.map_tree(leave, returned)
+    finally:
+        active_trace.reset(token)
+    if any(cell.is_unread for cell in trace.arguments):
+        raise unsupported(
+            "an in-place change to an argument that is never used",
+            "only out= changes the caller's arrays",
+        )
+    trace.freeze_changed_captures()
+    return graph.finish(returned)
+
+
+@dataclass(frozen=True, repr=False)
+class Lowered:
+    """A function at each level of compilation. Printing it shows the kernels and schedules."""
+
+    __module__ = "scanfold"
+
+    target: str
+    #: The traced program, in the scanfold dialect.
+    mlir: str
+    #: The same after fusion and scheduling.
+    scheduled: str
+    #: One line for each fused kernel.
+    kernels: list[str]
+    llvm: str
+    asm: str
+    #: An object file, or a GPU's code object.
+    binary: bytes
+
+    def __repr__(self) -> str:
+        count = len(self.kernels)
+        heading = f"{count} kernel{'' if count == 1 else 's'} for {self.target}"
+        return "\n  ".join([heading, *self.kernels])
+
+
+class Jitted(_native.Dispatcher, Generic[P, R]):
+    """What `jit` returns."""
+
+    __qualname__: str
+    __wrapped__: Callable[P, R]
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        functools.update_wrapper(self, function, updated=())
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+    def lower(self, /, *args: Any, target: str = "cpu", **kwargs: Any) -> Lowered:
+        """Compiles for arguments like these without running. The target need not be present."""
+
+        def lower_buffers(*args: Any, **kwargs: Any) -> Lowered:
+            buffers = [leaf for leaf in leaves((args, kwargs)) if isinstance(leaf, Buffer)]
+            return Lowered(target, *self._trace(*args, **kwargs).lower(buffers, target))
+
+        lowered: Lowered = call_with_buffers(lower_buffers, args, kwargs)
+        return lowered
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        found: Any = sys.modules.get(self.__module__)
+        for name in getattr(self, "__qualname__", "").split("."):
+            found = getattr(found, name, None)
+        return self.__qualname__ if found is self else (type(self), (self.__wrapped__,))
+
+    def __repr__(self) -> str:
+        return f"<scanfold function {getattr(self, '__qualname__', self.__wrapped__)}>"
+
+    def _trace(self, /, *args: Any, **kwargs: Any) -> _native.Plan:
+        return trace_call(self.__wrapped__, args, kwargs)
+
+    def _adapt(self, /, *args: Any, **kwargs: Any) -> Any:
+        if active_trace.get() and has_tracer(args, kwargs):
+            return self.__wrapped__(*args, **kwargs)
+        return call_with_buffers(self._run, args, kwargs)
+
+
+def jit(f: Callable[P, R]) -> Jitted[P, R]:
+    """Fuses a function of arrays into as few passes over memory as it can.
+
+    The function runs once, on stand-ins, for each new combination of types, shapes and other
+    argument values. New sizes and numbers do not compile again. Arguments and results may nest
+    in tuples, lists and dicts. An operation that cannot be traced raises `TraceError`.
+    """
+    if not callable(f):
+        raise TypeError(f"jit takes a function, not {type(f).__name__}")
+    return Jitted(f)

@@ -1,0 +1,127 @@
+"""The public reductions."""
+
+import numbers
+from typing import Any
+
+from ._accumulate import Axes, reduction
+from ._eager import publish
+
+
+def _total(
+    name: str,
+    /,
+    x: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Any:
+    """`axis` is an int, a tuple, or None for all axes. `dtype` casts each element, and is the
+    result's type. `initial`, a number or an array of the reduced shape, comes before the
+    elements. Elements at which `where` is False are left out. `out` may overlap `x`.
+    """
+    return reduction(name, x, axis, dtype, out, keepdims, initial, where)
+
+
+def _extreme(
+    name: str,
+    /,
+    x: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Any:
+    """`axis` is an int, a tuple, or None for all axes. `initial`, a number or an array of the
+    reduced shape, counts as an element; without it an empty axis is a ValueError. Elements at
+    which `where` is False are left out. `out` may overlap `x`.
+    """
+    return reduction(name, x, axis, None, out, keepdims, initial, where)
+
+
+def _mean(
+    name: str,
+    /,
+    x: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    where: Any = True,
+) -> Any:
+    """`axis` is an int, a tuple, or None for all axes. `dtype` casts each element, and is the
+    result's type. Elements at which `where` is False are left out. `out` may overlap `x`.
+    """
+    return reduction(name, x, axis, dtype, out, keepdims, None, where)
+
+
+def _spread(
+    name: str,
+    /,
+    x: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    correction: float = 0,
+) -> Any:
+    """The divisor is the number of elements less `correction`, which may be any real number;
+    `ddof` is another name for it. The other arguments are those of `mean`.
+    """
+    if not isinstance(ddof, numbers.Real) or not isinstance(correction, numbers.Real):
+        raise TypeError("correction and ddof must be real numbers")
+    if ddof and correction:
+        raise ValueError("ddof and correction cannot both be given")
+    return reduction(name, x, axis, dtype, out, keepdims, None, where, float(ddof or correction))
+
+
+def _plain(
+    name: str,
+    /,
+    x: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    where: Any = True,
+) -> Any:
+    """`axis` is an int, a tuple, or None for all axes. Elements at which `where` is False are
+    left out. `out` may overlap `x`.
+    """
+    return reduction(name, x, axis, None, out, keepdims, None, where)
+
+
+sum = publish(_total, "sum", "The sum. Bool and small integers add up as 64-bit integers.")
+prod = publish(_total, "prod", "The product, with no overflow or underflow along the way.")
+min = publish(_extreme, "min", "The least element, or NaN if there is one. -0 is below +0.")
+max = publish(_extreme, "max", "The greatest element, or NaN if there is one. +0 is above -0.")
+mean = publish(_mean, "mean", "The arithmetic mean. That of no elements is NaN.")
+var = publish(
+    _spread, "var", "The variance, accurate at any offset. Constant data gives exactly 0."
+)
+std = publish(_spread, "std", "The standard deviation, accurate at any offset.")
+argmin = publish(
+    _plain, "argmin", "The row-major index of the first least element, or the first NaN."
+)
+argmax = publish(
+    _plain, "argmax", "The row-major index of the first greatest element, or the first NaN."
+)
+any = publish(_plain, "any", "Whether any element is not zero.")
+all = publish(_plain, "all", "Whether no element is zero.")
+count_nonzero = publish(_plain, "count_nonzero", "The number of elements that are not zero.")
+logsumexp = publish(_plain, "logsumexp", "`log(sum(exp(x)))`, without overflow.")
+
+nansum = publish(_total, "nansum", "`sum` of the elements that are not NaN.")
+nanprod = publish(_total, "nanprod", "`prod` of the elements that are not NaN.")
+nanmin = publish(_extreme, "nanmin", "`min` of the elements that are not NaN, or NaN if all are.")
+nanmax = publish(_extreme, "nanmax", "`max` of the elements that are not NaN, or NaN if all are.")
+nanmean = publish(_mean, "nanmean", "`mean` of the elements that are not NaN.")
+nanvar = publish(_spread, "nanvar", "`var` of the elements that are not NaN.")
+nanstd = publish(_spread, "nanstd", "`std` of the elements that are not NaN.")
+nanargmin = publish(_plain, "nanargmin", "`argmin` that passes over NaN. All NaN is a ValueError.")
+nanargmax = publish(_plain, "nanargmax", "`argmax` that passes over NaN. All NaN is a ValueError.")

@@ -1,0 +1,33 @@
+"""What is shared by the whole process: threads and the cache of compiled code."""
+
+import operator
+from typing import NamedTuple
+
+from . import _native
+
+
+class CacheInfo(NamedTuple):
+    #: Compilations by this process.
+    compiles: int
+    #: Compilations saved by code that was in memory, and by code that was on disk.
+    memory_hits: int
+    disk_hits: int
+    #: Compiled variants that are now in memory.
+    entries: int
+
+
+def cache_info() -> CacheInfo:
+    """Counts of this process's compilations, and of those that the cache saved."""
+    return CacheInfo(*_native.cache_info())
+
+
+def get_num_threads() -> int:
+    """The most threads that one call uses, the caller's included."""
+    return _native.get_num_threads()
+
+
+def set_num_threads(count: int) -> None:
+    """Sets the most threads that one call uses, up to 1024. Results do not depend on it."""
+    if operator.index(count) < 1:
+        raise ValueError(f"the number of threads must be at least 1, not {count}")
+    _native.set_num_threads(min(operator.index(count), 1024))
