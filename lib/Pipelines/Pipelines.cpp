@@ -28,6 +28,7 @@ void buildKernelPipeline(OpPassManager &pm, const Target &target) {
 
 void buildEmissionPipeline(OpPassManager &pm, const Target &target) {
   // Late, so that kernels stay readable, and each function expands only once.
+  pm.addPass(createExpandMathPass({target.nativeHalf}));
   pm.addPass(createEmitPass({target.name}));
   pm.addPass(createLowerToLLVMPass());
 }

@@ -53,8 +53,7 @@ static void registerTargetPipeline(StringRef name, StringRef description,
 
 void registerPasses() {
   registerTransformsPasses();
-  registerDecomposePass();
-  registerFusePass();
+  registerScanfoldTransformsPasses();
   registerScanfoldCodegenPasses();
   registerTargetPipeline("scanfold-cpu-pipeline",
                          "Compile for a CPU, down to the LLVM dialect",

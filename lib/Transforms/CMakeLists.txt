@@ -12,6 +12,12 @@ add_scanfold_component(ScanfoldTransforms
   Decompose/Sums.cpp
   Decompose/TensorBuilder.cpp
   Decompose/Variance.cpp
+  ExpandMath/Circular.cpp
+  ExpandMath/ExpandMath.cpp
+  ExpandMath/Exponential.cpp
+  ExpandMath/Half.cpp
+  ExpandMath/Remainder.cpp
+  Extended.cpp
   Fuse.cpp
   FusedKernel.cpp
   Scalar.cpp

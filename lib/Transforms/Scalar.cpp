@@ -84,29 +84,6 @@ Scalar powerOfTwo(Scalar exponent) {
   return ((exponent + 1023) << 52).bitcast(b.getF64Type());
 }
 
-DoubleWord addExactly(Scalar a, Scalar b) {
-  Scalar sum = a + b;
-  Scalar shareOfB = sum - a;
-  return {sum, (a - (sum - shareOfB)) + (b - shareOfB)};
-}
-
-DoubleWord addOrdered(Scalar a, Scalar b) {
-  Scalar sum = a + b;
-  return {sum, b - (sum - a)};
-}
-
-DoubleWord multiplyExactly(Scalar a, Scalar b) {
-  Scalar product = a * b;
-  return {product, fma(a, b, -product)};
-}
-
-Scalar roundToOdd(Scalar nearest, Scalar residual) {
-  Scalar bits = nearest.bits();
-  Scalar overshot = signBit(nearest) ^ signBit(residual);
-  Scalar odd = select(overshot, bits - 1, bits) | 1;
-  return select(abs(residual) > 0, odd.bitcast(nearest.getType()), nearest);
-}
-
 Value widenHalfOp(ImplicitLocOpBuilder &b, Operation *op) {
   if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
           op->getDialect()) ||

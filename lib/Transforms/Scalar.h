@@ -74,6 +74,8 @@ private:
   Value value;
 };
 
+using Scalars = SmallVector<Scalar, 4>;
+
 template <typename T>
 concept ScalarOrLiteral = std::same_as<T, Scalar> || std::is_arithmetic_v<T>;
 
@@ -172,21 +174,6 @@ Scalar roundHalfAway(Scalar x);
 
 /// 2^exponent as a float of the integer's width. It must be a normal number.
 Scalar powerOfTwo(Scalar exponent);
-
-/// A number held as a float and a much smaller correction.
-struct DoubleWord {
-  Scalar high, low;
-};
-
-/// These are exact. `addOrdered` needs |a| >= |b|, or a = 0.
-DoubleWord addExactly(Scalar a, Scalar b);
-DoubleWord addOrdered(Scalar a, Scalar b);
-DoubleWord multiplyExactly(Scalar a, Scalar b);
-
-/// Given a value's nearest float and the sign of what that leaves over, the
-/// neighbour whose last bit is set, if it is inexact. That can be rounded
-/// again, to two bits fewer or less, as if it were the exact value.
-Scalar roundToOdd(Scalar nearest, Scalar residual);
 
 inline bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
 

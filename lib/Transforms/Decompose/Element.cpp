@@ -118,44 +118,6 @@ Scalar Element::hasNan() const {
   return isComplex() ? isNan(real()) | isNan(imag()) : isNan(real());
 }
 
-Scaled Scaled::normalize() const {
-  Type f64 = parts.front().getType();
-  auto getBinade = [&](Scalar x) {
-    return (x.bits() & (0x7ffLL << 52)).bitcast(f64);
-  };
-  Scalar binade = getBinade(parts.front());
-  if (parts.size() == 2)
-    binade = atLeast(binade, getBinade(parts.back()));
-  // The cap keeps the factor finite and non-zero, so 0, inf and NaN survive.
-  Scalar field = atMost(binade, 0x1p1022).bits();
-  Scalar factor = ((2046LL << 52) - field).bitcast(f64);
-  return {llvm::map_to_vector<4>(parts, [&](Scalar x) { return x * factor; }),
-          exponent + (shiftRightUnsigned(field, 52) - 1023)};
-}
-
-Scalars Scaled::evaluate() const {
-  Scalar total = clamp(exponent, -2044, 2046);
-  Scalar half = total >> 1;
-  Scalar first = powerOfTwo(half), second = powerOfTwo(total - half);
-  return llvm::map_to_vector<4>(parts,
-                                [&](Scalar x) { return x * first * second; });
-}
-
-Scalars Scaled::evaluateNarrow() const {
-  // Stays clear of subnormal f64 results, which some processors are slow at.
-  Scalar factor = powerOfTwo(clamp(exponent, -700, 1023));
-  return llvm::map_to_vector<4>(parts, [&](Scalar x) { return x * factor; });
-}
-
-Scaled splitExponent(const Element &x) {
-  ImplicitLocOpBuilder &b = x.real().getBuilder();
-  Scaled scaled = {
-      llvm::map_to_vector<4>(x.parts, [](Scalar part) { return part.toF64(); }),
-      Scalar::constant(b, b.getI64Type(), 0)};
-  scaled = scaled.normalize();
-  return x.real().getWidth() == 64 ? scaled.normalize() : scaled;
-}
-
 Scalars multiplyParts(ArrayRef<Scalar> a, ArrayRef<Scalar> b) {
   if (a.size() == 1)
     return {a[0] * b[0]};

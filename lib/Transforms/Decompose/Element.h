@@ -3,12 +3,10 @@
 #ifndef SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_ELEMENT_H
 #define SCANFOLD_LIB_TRANSFORMS_DECOMPOSE_ELEMENT_H
 
-#include "../Scalar.h"
+#include "../Extended.h"
 #include "scanfold/Dialect/Inference.h"
 
 namespace mlir::scanfold {
-
-using Scalars = SmallVector<Scalar, 4>;
 
 /// Integers are signless, 16-bit floats are held exactly in f32, and a complex
 /// number has two parts.
@@ -47,24 +45,6 @@ Element applyFunction(Function function, ArrayRef<Element> operands);
 /// `scanfold.round`.
 Element roundElement(const Element &x, int64_t decimals, RoundingMode mode,
                      bool exact);
-
-/// Parts in f64, times 2^exponent, which is an i64.
-struct Scaled {
-  /// Moves powers of two into the exponent until the larger part is in [1, 2),
-  /// or is 0, inf or NaN. A subnormal, or 2^1023 and above, takes two calls.
-  Scaled normalize() const;
-  /// The parts times 2^exponent, rounded once. They must be normalized.
-  Scalars evaluate() const;
-  /// Cheaper, for a result that goes on to f32 or narrower. The parts may be
-  /// as large as 2^512.
-  Scalars evaluateNarrow() const;
-
-  Scalars parts;
-  Scalar exponent;
-};
-
-/// Any float or complex number, normalized.
-Scaled splitExponent(const Element &x);
 
 Scalars multiplyParts(ArrayRef<Scalar> a, ArrayRef<Scalar> b);
 

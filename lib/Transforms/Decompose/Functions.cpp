@@ -126,7 +126,7 @@ Scalar hypot(Scalar x, Scalar y) {
   if (x.getWidth() == 32) {
     result = norm(x.toF64(), y.toF64()).toF32();
   } else {
-    Scaled scaled = splitExponent(Scalars{x, y});
+    Scaled scaled = splitExponent({x, y});
     scaled.parts = {norm(scaled.parts[0], scaled.parts[1])};
     result = scaled.evaluate().front();
   }
@@ -136,11 +136,7 @@ Scalar hypot(Scalar x, Scalar y) {
 Scalar logistic(Scalar x) {
   Scalar small = emit<math::ExpOp>(-abs(x));
   Scalar numerator = select(x < 0, small, 1);
-  DoubleWord denominator = addOrdered(x.like(1), small);
-  Scalar inverse = 1 / denominator.high;
-  Scalar estimate = numerator * inverse;
-  Scalar residual = fma(-estimate, denominator.high, numerator);
-  return fma(fma(-estimate, denominator.low, residual), inverse, estimate);
+  return divide(extend(numerator), addOrdered(x.like(1), small)).round();
 }
 
 Scalar logAddExp(Scalar x, Scalar y) {

@@ -18,7 +18,7 @@ public:
     return flatten({one, constant(getI64(), 0)});
   }
   State lift(const Element &x, Scalar) const override {
-    return flatten(splitExponent(x.convert(use.result)));
+    return flatten(splitExponent(x.convert(use.result).parts));
   }
   bool hasStep() const override { return true; }
   State step(const State &a, const State &b) const override {

@@ -1,0 +1,96 @@
+// Numbers with more precision, or more range, than one float has.
+
+#include "Extended.h"
+
+namespace mlir::scanfold {
+
+DoubleWord addExactly(Scalar a, Scalar b) {
+  Scalar sum = a + b;
+  Scalar shareOfB = sum - a;
+  return {sum, (a - (sum - shareOfB)) + (b - shareOfB)};
+}
+
+DoubleWord addOrdered(Scalar a, Scalar b) {
+  Scalar sum = a + b;
+  return {sum, b - (sum - a)};
+}
+
+DoubleWord multiplyExactly(Scalar a, Scalar b) {
+  Scalar product = a * b;
+  return {product, fma(a, b, -product)};
+}
+
+DoubleWord add(DoubleWord a, DoubleWord b) {
+  DoubleWord sum = addExactly(a.high, b.high);
+  return addOrdered(sum.high, sum.low + (a.low + b.low));
+}
+
+DoubleWord multiply(DoubleWord a, DoubleWord b) {
+  DoubleWord product = multiplyExactly(a.high, b.high);
+  return {product.high, fma(a.high, b.low, fma(a.low, b.high, product.low))};
+}
+
+DoubleWord divide(DoubleWord a, DoubleWord b) {
+  Scalar inverse = 1 / b.high;
+  Scalar quotient = a.high * inverse;
+  Scalar residual =
+      fma(-quotient, b.high, a.high) + fma(-quotient, b.low, a.low);
+  return {quotient, residual * inverse};
+}
+
+DoubleWord sqrt(DoubleWord a) {
+  Scalar root = sqrt(a.high);
+  Scalar residual = fma(-root, root, a.high) + a.low;
+  return {root, select(root == 0, 0, residual / (root + root))};
+}
+
+DoubleWord select(Scalar condition, DoubleWord a, DoubleWord b) {
+  return {select(condition, a.high, b.high), select(condition, a.low, b.low)};
+}
+
+Scalar roundToOdd(Scalar nearest, Scalar residual) {
+  Scalar bits = nearest.bits();
+  Scalar overshot = signBit(nearest) ^ signBit(residual);
+  Scalar odd = select(overshot, bits - 1, bits) | 1;
+  return select(abs(residual) > 0, odd.bitcast(nearest.getType()), nearest);
+}
+
+Scaled Scaled::normalize() const {
+  Type f64 = parts.front().getType();
+  auto getBinade = [&](Scalar x) {
+    return (x.bits() & (0x7ffLL << 52)).bitcast(f64);
+  };
+  Scalar binade = getBinade(parts.front());
+  if (parts.size() == 2)
+    binade = atLeast(binade, getBinade(parts.back()));
+  // The cap keeps the factor finite and non-zero, so 0, inf and NaN survive.
+  Scalar field = atMost(binade, 0x1p1022).bits();
+  Scalar factor = ((2046LL << 52) - field).bitcast(f64);
+  return {llvm::map_to_vector<4>(parts, [&](Scalar x) { return x * factor; }),
+          exponent + (shiftRightUnsigned(field, 52) - 1023)};
+}
+
+Scalars Scaled::evaluate() const {
+  Scalar total = clamp(exponent, -2044, 2046);
+  Scalar half = total >> 1;
+  Scalar first = powerOfTwo(half), second = powerOfTwo(total - half);
+  return llvm::map_to_vector<4>(parts,
+                                [&](Scalar x) { return x * first * second; });
+}
+
+Scalars Scaled::evaluateNarrow() const {
+  // Stays clear of subnormal f64 results, which some processors are slow at.
+  Scalar factor = powerOfTwo(clamp(exponent, -700, 1023));
+  return llvm::map_to_vector<4>(parts, [&](Scalar x) { return x * factor; });
+}
+
+Scaled splitExponent(ArrayRef<Scalar> parts) {
+  ImplicitLocOpBuilder &b = parts.front().getBuilder();
+  Scaled scaled = {
+      llvm::map_to_vector<4>(parts, [](Scalar part) { return part.toF64(); }),
+      Scalar::constant(b, b.getI64Type(), 0)};
+  scaled = scaled.normalize();
+  return parts.front().getWidth() == 64 ? scaled.normalize() : scaled;
+}
+
+} // namespace mlir::scanfold
