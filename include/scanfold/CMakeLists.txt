@@ -1,7 +1,8 @@
 add_subdirectory(Codegen)
+add_subdirectory(Conversion)
 add_subdirectory(Dialect)
 add_subdirectory(Transforms)
 
 add_custom_target(ScanfoldIncGen)
 add_dependencies(ScanfoldIncGen ScanfoldCodegenIncGen ScanfoldDialectIncGen
-                 ScanfoldTransformsIncGen)
+                 ScanfoldConversionIncGen ScanfoldTransformsIncGen)

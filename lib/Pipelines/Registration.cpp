@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/Passes.h"
 #include "scanfold/Codegen/Passes.h"
+#include "scanfold/Conversion/Passes.h"
 #include "scanfold/Dialect/Ops.h"
 #include "scanfold/Pipelines/Pipelines.h"
 #include "scanfold/Transforms/Passes.h"
@@ -55,6 +56,7 @@ void registerPasses() {
   registerTransformsPasses();
   registerScanfoldTransformsPasses();
   registerScanfoldCodegenPasses();
+  registerScanfoldConversionPasses();
   registerTargetPipeline("scanfold-cpu-pipeline",
                          "Compile for a CPU, down to the LLVM dialect",
                          Target::Kind::CPU, "cpu", "cpu");

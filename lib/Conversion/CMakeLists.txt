@@ -1,0 +1,3 @@
+add_scanfold_component(ScanfoldConversion
+  ScanfoldToLinalg/ScanfoldToLinalg.cpp
+)

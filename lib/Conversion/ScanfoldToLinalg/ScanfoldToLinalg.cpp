@@ -1,0 +1,255 @@
+// --convert-scanfold-to-linalg: the reference lowering, kept as plain as can
+// be.
+
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/PassManager.h"
+#include "scanfold/Conversion/Passes.h"
+#include "scanfold/Dialect/Ops.h"
+#include "scanfold/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::scanfold {
+
+#define GEN_PASS_DEF_CONVERTSCANFOLDTOLINALGPASS
+#include "scanfold/Conversion/Passes.h.inc"
+
+namespace {
+
+using Values = SmallVector<Value>;
+
+Value getIndex(ImplicitLocOpBuilder &b, int64_t value) {
+  return arith::ConstantIndexOp::create(b, value);
+}
+
+Values getSizes(ImplicitLocOpBuilder &b, Value tensor) {
+  int64_t rank = cast<RankedTensorType>(tensor.getType()).getRank();
+  return llvm::map_to_vector(llvm::seq(rank), [&](int64_t axis) {
+    return b.createOrFold<tensor::DimOp>(tensor, axis);
+  });
+}
+
+/// `sizes` has one value for each axis.
+Value createEmpty(ImplicitLocOpBuilder &b, Type type, ValueRange sizes) {
+  Values dynamic;
+  for (auto [size, declared] :
+       llvm::zip(sizes, cast<RankedTensorType>(type).getShape()))
+    if (ShapedType::isDynamic(declared))
+      dynamic.push_back(size);
+  return tensor::EmptyOp::create(b, type, dynamic);
+}
+
+/// The sizes of the axes that an op keeps, and of those that it sweeps.
+std::pair<Values, Values> splitSizes(ValueRange sizes, ArrayRef<int64_t> axes) {
+  Values kept, swept;
+  for (auto [axis, size] : llvm::enumerate(sizes))
+    (llvm::is_contained(axes, int64_t(axis)) ? swept : kept).push_back(size);
+  return {kept, swept};
+}
+
+/// The inverse of `splitSizes`, for indices.
+Values interleave(ValueRange kept, ValueRange swept, ArrayRef<int64_t> axes) {
+  Values indices(kept);
+  for (auto [axis, index] : llvm::zip(axes, swept))
+    indices.insert(indices.begin() + axis, index);
+  return indices;
+}
+
+Values inlineCombiner(OpBuilder &b, Region &combiner, ValueRange earlier,
+                      ValueRange later) {
+  Block &block = combiner.front();
+  IRMapping mapping;
+  mapping.map(block.getArguments().take_front(earlier.size()), earlier);
+  mapping.map(block.getArguments().take_back(later.size()), later);
+  for (Operation &op : block.without_terminator())
+    b.clone(op, mapping);
+  return llvm::map_to_vector(
+      block.getTerminator()->getOperands(),
+      [&](Value x) { return mapping.lookupOrDefault(x); });
+}
+
+/// Row-major loops over `sizes`. `body` takes the indices and what is carried.
+Values buildLoops(ImplicitLocOpBuilder &b, ValueRange sizes, ValueRange carried,
+                  function_ref<Values(ValueRange, ValueRange)> body) {
+  Values zeros(sizes.size(), getIndex(b, 0)),
+      ones(sizes.size(), getIndex(b, 1));
+  // The nest is built with `b` itself, which `body` can so keep using.
+  return scf::buildLoopNest(
+             b, b.getLoc(), zeros, sizes, ones, carried,
+             [&](OpBuilder &, Location, ValueRange indices, ValueRange values) {
+               return body(indices, values);
+             })
+      .results;
+}
+
+Values extractAll(ImplicitLocOpBuilder &b, ValueRange tensors,
+                  ValueRange indices) {
+  return llvm::map_to_vector(tensors, [&](Value tensor) -> Value {
+    return tensor::ExtractOp::create(b, tensor, indices);
+  });
+}
+
+Values insertAll(ImplicitLocOpBuilder &b, ValueRange elements,
+                 ValueRange tensors, ValueRange indices) {
+  Values updated;
+  for (auto [element, tensor] : llvm::zip(elements, tensors))
+    updated.push_back(tensor::InsertOp::create(b, element, tensor, indices));
+  return updated;
+}
+
+Values lower(ImplicitLocOpBuilder &b, ReduceOp op) {
+  auto [kept, swept] = splitSizes(getSizes(b, op.getInputs()[0]), op.getAxes());
+  Values outputs = llvm::map_to_vector(op.getResultTypes(), [&](Type type) {
+    return createEmpty(b, type, kept);
+  });
+
+  if (op.getCommutative()) {
+    for (auto [output, identity] : llvm::zip(outputs, op.getIdentity()))
+      output = linalg::FillOp::create(b, identity, output).getResult(0);
+    auto combine = [&](OpBuilder &body, Location loc, ValueRange arguments) {
+      size_t count = outputs.size();
+      linalg::YieldOp::create(body, loc,
+                              inlineCombiner(body, op.getCombiner(),
+                                             arguments.take_back(count),
+                                             arguments.take_front(count)));
+    };
+    return linalg::ReduceOp::create(b, op.getInputs(), outputs, op.getAxes(),
+                                    combine)
+        .getResults();
+  }
+
+  // linalg may reorder a reduction, so this one gets loops.
+  return buildLoops(b, kept, outputs, [&](ValueRange row, ValueRange results) {
+    Values total = buildLoops(
+        b, swept, op.getIdentity(), [&](ValueRange position, ValueRange state) {
+          Values indices = interleave(row, position, op.getAxes());
+          return inlineCombiner(b, op.getCombiner(), state,
+                                extractAll(b, op.getInputs(), indices));
+        });
+    return insertAll(b, total, results, row);
+  });
+}
+
+Values lower(ImplicitLocOpBuilder &b, ScanOp op) {
+  Values sizes = getSizes(b, op.getInputs()[0]);
+  auto [kept, swept] = splitSizes(sizes, op.getAxes());
+  Values outputs = llvm::map_to_vector(op.getResultTypes(), [&](Type type) {
+    return createEmpty(b, type, sizes);
+  });
+  size_t count = outputs.size();
+
+  return buildLoops(b, kept, outputs, [&](ValueRange row, ValueRange results) {
+    // Carries the state, and then the results.
+    auto advance = [&](ValueRange counters, ValueRange carried) {
+      Values position(counters);
+      if (op.getReverse())
+        for (auto [index, size] : llvm::zip(position, swept))
+          index = arith::SubIOp::create(
+              b, arith::SubIOp::create(b, size, getIndex(b, 1)), index);
+      Values indices = interleave(row, position, op.getAxes());
+      ValueRange before = carried.take_front(count);
+      Values after = inlineCombiner(b, op.getCombiner(), before,
+                                    extractAll(b, op.getInputs(), indices));
+      after.append(insertAll(b, op.getExclusive() ? before : ValueRange(after),
+                             carried.take_back(count), indices));
+      return after;
+    };
+    Values start(op.getIdentity());
+    llvm::append_range(start, results);
+    return Values(
+        ArrayRef(buildLoops(b, swept, start, advance)).take_back(count));
+  });
+}
+
+/// A result whose every element is the input's at `getSource(indices)`.
+Value gather(ImplicitLocOpBuilder &b, Value input, Type type, ValueRange sizes,
+             function_ref<Values(Values)> getSource) {
+  auto body = [&](OpBuilder &, Location, ValueRange) {
+    Values indices;
+    for (size_t axis = 0; axis < sizes.size(); ++axis)
+      indices.push_back(linalg::IndexOp::create(b, axis));
+    linalg::YieldOp::create(b, extractAll(b, input, getSource(indices)));
+  };
+  return linalg::GenericOp::create(
+             b, type, ValueRange(), createEmpty(b, type, sizes),
+             b.getMultiDimIdentityMap(sizes.size()),
+             SmallVector<utils::IteratorType>(sizes.size(),
+                                              utils::IteratorType::parallel),
+             body)
+      .getResult(0);
+}
+
+/// A gather, since upstream's slices cannot step backwards.
+Values lower(ImplicitLocOpBuilder &b, SliceOp op) {
+  Values sizes = getSizes(b, op.getInput());
+  sizes[op.getAxis()] = op.getSize();
+  return {gather(b, op.getInput(), op.getType(), sizes, [&](Values indices) {
+    Value &index = indices[op.getAxis()];
+    index = arith::AddIOp::create(
+        b, op.getStart(), arith::MulIOp::create(b, index, op.getStep()));
+    return indices;
+  })};
+}
+
+Values lower(ImplicitLocOpBuilder &b, ReshapeOp op) {
+  if (op.getType().getRank() == 0 || op.getInput().getType().getRank() == 0) {
+    // tensor.reshape does not lower at rank 0, where there is one element.
+    Values ones(op.getType().getRank(), getIndex(b, 1));
+    return {gather(b, op.getInput(), op.getType(), ones, [&](const Values &) {
+      return Values(op.getInput().getType().getRank(), getIndex(b, 0));
+    })};
+  }
+  Values sizes;
+  auto dynamic = op.getSizes().begin();
+  for (int64_t size : op.getType().getShape())
+    sizes.push_back(ShapedType::isDynamic(size) ? *dynamic++
+                                                : getIndex(b, size));
+  return {tensor::ReshapeOp::create(b, op.getType(), op.getInput(),
+                                    tensor::FromElementsOp::create(b, sizes))};
+}
+
+Values lower(ImplicitLocOpBuilder &b, ConcatOp op) {
+  Value joined =
+      tensor::ConcatOp::create(b, int64_t(op.getAxis()), op.getInputs());
+  return {b.createOrFold<tensor::CastOp>(op.getType(), joined)};
+}
+
+Values lower(ImplicitLocOpBuilder &b, RequireOp op) {
+  cf::AssertOp::create(b, op.getCondition(), op.getMessage());
+  return {};
+}
+
+struct ConvertScanfoldToLinalgPass
+    : impl::ConvertScanfoldToLinalgPassBase<ConvertScanfoldToLinalgPass> {
+  void runOnOperation() override {
+    OpPassManager decompose(getOperation()->getName());
+    decompose.addPass(createDecomposePass({/*serial=*/true}));
+    if (failed(runPipeline(decompose, getOperation())))
+      return signalPassFailure();
+
+    getOperation()->walk([&](Operation *op) {
+      TypeSwitch<Operation *>(op)
+          .Case<ReduceOp, ScanOp, SliceOp, ReshapeOp, ConcatOp, RequireOp>(
+              [](auto known) {
+                ImplicitLocOpBuilder b(known.getLoc(), known);
+                known->replaceAllUsesWith(lower(b, known));
+                known->erase();
+              });
+    });
+    getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (!isa_and_present<ScanfoldDialect>(op->getDialect()))
+        return WalkResult::advance();
+      op->emitOpError("has no reference lowering");
+      signalPassFailure();
+      return WalkResult::interrupt();
+    });
+  }
+};
+
+} // namespace
+} // namespace mlir::scanfold
