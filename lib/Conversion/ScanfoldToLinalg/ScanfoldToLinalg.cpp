@@ -53,7 +53,7 @@ std::pair<Values, Values> splitSizes(ValueRange sizes, ArrayRef<int64_t> axes) {
 }
 
 /// The inverse of `splitSizes`, for indices.
-Values interleave(ValueRange kept, ValueRange swept, ArrayRef<int64_t> axes) {
+Values joinIndices(ValueRange kept, ValueRange swept, ArrayRef<int64_t> axes) {
   Values indices(kept);
   for (auto [axis, index] : llvm::zip(axes, swept))
     indices.insert(indices.begin() + axis, index);
@@ -127,7 +127,7 @@ Values lower(ImplicitLocOpBuilder &b, ReduceOp op) {
   return buildLoops(b, kept, outputs, [&](ValueRange row, ValueRange results) {
     Values total = buildLoops(
         b, swept, op.getIdentity(), [&](ValueRange position, ValueRange state) {
-          Values indices = interleave(row, position, op.getAxes());
+          Values indices = joinIndices(row, position, op.getAxes());
           return inlineCombiner(b, op.getCombiner(), state,
                                 extractAll(b, op.getInputs(), indices));
         });
@@ -151,7 +151,7 @@ Values lower(ImplicitLocOpBuilder &b, ScanOp op) {
         for (auto [index, size] : llvm::zip(position, swept))
           index = arith::SubIOp::create(
               b, arith::SubIOp::create(b, size, getIndex(b, 1)), index);
-      Values indices = interleave(row, position, op.getAxes());
+      Values indices = joinIndices(row, position, op.getAxes());
       ValueRange before = carried.take_front(count);
       Values after = inlineCombiner(b, op.getCombiner(), before,
                                     extractAll(b, op.getInputs(), indices));
