@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit provides `config`)
 import os
+import platform
 
 import lit.formats
 
@@ -13,4 +14,6 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.environment["SCANFOLD_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
+if platform.machine() == "x86_64":
+    config.available_features.add("x86")
 config.substitutions.append(("%llvm_lib_dir", config.llvm_lib_dir))

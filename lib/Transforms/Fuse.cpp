@@ -31,6 +31,13 @@ static bool isElementwise(Operation *op) {
   if (!generic || !generic.hasPureTensorSemantics() ||
       !generic.isAllParallelLoops() || generic.getNumResults() == 0)
     return false;
+  // A body that looks up a table reads elements that no map describes.
+  auto readsTensor = [](Operation &nested) {
+    return nested.getNumRegions() ||
+           llvm::any_of(nested.getOperandTypes(), llvm::IsaPred<ShapedType>);
+  };
+  if (llvm::any_of(*generic.getBody(), readsTensor))
+    return false;
   return llvm::all_of(generic->getOpOperands(), [&](OpOperand &operand) {
     AffineMap map = generic.getMatchingIndexingMap(&operand);
     if (generic.isDpsInput(&operand))

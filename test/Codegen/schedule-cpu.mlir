@@ -1,0 +1,39 @@
+// REQUIRES: x86
+// RUN: scanfold-opt %s --scanfold-decompose --scanfold-fuse --canonicalize --scanfold-plan-layouts -o %t
+// RUN: scanfold-opt %t --scanfold-schedule=target=x86-64-v3 | FileCheck %s --check-prefixes=CHECK,AVX2
+// RUN: scanfold-opt %t --scanfold-schedule=target=x86-64-v4 | FileCheck %s --check-prefixes=CHECK,AVX512
+
+!matrix = tensor<?x?xf32>
+!vector = tensor<?xf32>
+
+// Four registers of f64 accumulators.
+// CHECK-LABEL: @along_rows
+// AVX2: #scanfold.schedule<vector_loop = 1, lanes = 16>
+// AVX512: #scanfold.schedule<vector_loop = 1, lanes = 32>
+func.func @along_rows(%x: !matrix) -> !vector {
+  %s = scanfold.sum %x axes = [1] : !matrix -> !vector
+  return %s : !vector
+}
+
+// CHECK-LABEL: @across_rows
+// CHECK: #scanfold.schedule<vector_loop = 1, lanes = {{[0-9]+}}, burst = {{[0-9]+}}, panel = {{[0-9]+}}>
+func.func @across_rows(%x: !matrix) -> !vector {
+  %s = scanfold.sum %x axes = [0] : !matrix -> !vector
+  return %s : !vector
+}
+
+// Short rows combine in the order that @along_rows would give them.
+// CHECK-LABEL: @short_rows
+// AVX2: #scanfold.schedule<vector_loop = 0, lanes = 8, unrolled = 3, row_lanes = 16>
+// AVX512: #scanfold.schedule<vector_loop = 0, lanes = 16, unrolled = 3, row_lanes = 32>
+func.func @short_rows(%x: tensor<?x3xf32>) -> !vector {
+  %s = scanfold.sum %x axes = [1] : tensor<?x3xf32> -> !vector
+  return %s : !vector
+}
+
+// CHECK-LABEL: @few_columns
+// CHECK: #scanfold.schedule<vector_loop = 0, lanes = {{[0-9]+}}, unrolled = 3>
+func.func @few_columns(%x: tensor<?x3xf32>) -> tensor<3xf32> {
+  %s = scanfold.sum %x axes = [0] : tensor<?x3xf32> -> tensor<3xf32>
+  return %s : tensor<3xf32>
+}

@@ -1,0 +1,63 @@
+"""Fused programs on every kind of schedule: along and across rows, unrolled, strided, split.
+
+The data is small integers, so every order of combination gives NumPy's exact result.
+"""
+
+import numpy as np
+import pytest
+
+import scanfold as sf
+
+
+def running(x, axis):
+    return np.cumsum(x, axis[0])
+
+
+PROGRAMS = [
+    lambda x, a: x.sum(a),
+    lambda x, a: (x.min(a), x.max(a, keepdims=True), (x > 0).sum(a)),
+    lambda x, a: (x.argmax(a[0]), x.argmin()),
+    lambda x, a: running(x, a),
+    lambda x, a: np.cumsum(x),
+    lambda x, a: np.flip(running(np.flip(x, a), a), a),
+    lambda x, a: np.maximum.accumulate(running(x, a), a[0]),
+    lambda x, a: running(x, a) - x.sum(a[0], keepdims=True),
+    lambda x, a: (x - x.min(a, keepdims=True)).sum(a, keepdims=True) + x,
+    lambda x, a: np.argmax(running(x, a) > x.max(a[0], keepdims=True), a[0]),
+    lambda x, a: (x + x.max(a, keepdims=True)).min(-1),
+    lambda x, a: (x[..., ::-1] * x).T,
+    lambda x, a: np.cumulative_sum(x, axis=a[0], include_initial=True),
+    lambda x, a: x.sum(a, where=x[:1] > 0),
+    lambda x, a: (x.reshape(-1) + x.T.reshape(-1)).max(),
+]
+SHORT = [1, 2, 3, 4, 5, 7, 8, 13, 16]
+MEDIUM = [17, 31, 33, 64, 65, 129, 513, 1025, 2100]
+
+
+def make_case(seed):
+    rng = np.random.default_rng(seed)
+    shape = [int(rng.choice(SHORT if rng.random() < 0.6 else MEDIUM)) for _ in range(rng.integers(1, 4))]
+    # One axis takes up the rest of a size that is small, or large enough to specialize and split.
+    free = rng.integers(len(shape))
+    shape[free] = 1
+    shape[free] = max(1, int(rng.choice([200, 40_000, 400_000])) // int(np.prod(shape)))
+    steps = rng.choice([1, 1, 1, 1, 1, -1, 2], len(shape))
+    padded = [n * abs(step) + (rng.random() < 0.1) for n, step in zip(shape, steps, strict=True)]
+    dtype = rng.choice(["u1", "i2", "i4", "i8", "f4", "f8"])
+    x = rng.integers(0 if dtype == "u1" else -3, 4, padded).astype(dtype)
+    x = x[tuple(slice(None, None, step) for step in steps)][tuple(map(slice, shape))]
+    if rng.random() < 0.4:
+        x = x.transpose(rng.permutation(x.ndim))
+    axes = rng.permutation(x.ndim)[: rng.integers(1, x.ndim + 1)]
+    return x, tuple(map(int, axes))
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_matches_numpy(seed):
+    program = PROGRAMS[seed % len(PROGRAMS)]
+    x, axes = make_case(seed)
+    actual, expected = sf.jit(lambda x: program(x, axes))(x), program(x, axes)
+    if not isinstance(expected, tuple):
+        actual, expected = [actual], [expected]
+    for ours, theirs in zip(actual, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)
