@@ -153,6 +153,10 @@ bool KernelOp::isPerElement(unsigned index) {
   });
 }
 
+bool selectsAxes(AffineMap map) {
+  return map.dropZeroResults().isProjectedPermutation();
+}
+
 static int64_t getRankOf(Value value) {
   auto tensor = dyn_cast<RankedTensorType>(value.getType());
   return tensor ? tensor.getRank() : 0;
@@ -194,7 +198,7 @@ LogicalResult KernelOp::verify() {
     AffineMap map = getMap(index);
     if (map.getNumDims() != getNumAxes() ||
         map.getNumResults() != getRankOf(getInputOrResult(index)) ||
-        !map.isProjectedPermutation(/*allowZeroInResults=*/true))
+        !selectsAxes(map))
       return emitOpError("map ")
              << index << " must give each axis of its operand an axis or 0";
   }

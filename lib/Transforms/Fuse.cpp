@@ -9,6 +9,7 @@
 
 #include "FusedKernel.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -41,7 +42,7 @@ static bool isElementwise(Operation *op) {
   return llvm::all_of(generic->getOpOperands(), [&](OpOperand &operand) {
     AffineMap map = generic.getMatchingIndexingMap(&operand);
     if (generic.isDpsInput(&operand))
-      return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+      return selectsAxes(map);
     return map.isIdentity() && !generic.payloadUsesValueFromOperand(&operand);
   });
 }
@@ -60,6 +61,9 @@ static Value getSize(OpBuilder &builder, Value tensor, int64_t axis) {
       for (int64_t reduced = 0; reduced <= axis; ++reduced)
         axis += llvm::is_contained(reduce.getAxes(), reduced);
       tensor = op->getOperand(0);
+    } else if (auto empty = dyn_cast<tensor::EmptyOp>(op)) {
+      return getValueOrCreateConstantIndexOp(builder, op->getLoc(),
+                                             empty.getMixedSizes()[axis]);
     } else if (isa<ScanOp>(op)) {
       tensor = op->getOperand(0);
     } else {
@@ -316,7 +320,9 @@ void Fuser::run(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     auto dim = dyn_cast<tensor::DimOp>(op);
     Operation *source = dim ? dim.getSource().getDefiningOp() : nullptr;
-    if (source && isFusible(source) && dim.getConstantIndex()) {
+    if (source && isFusible(source) && dim.getConstantIndex() &&
+        uint64_t(*dim.getConstantIndex()) <
+            uint64_t(dim.getSource().getType().getRank())) {
       OpBuilder builder(dim);
       dim.replaceAllUsesWith(
           getSize(builder, dim.getSource(), *dim.getConstantIndex()));

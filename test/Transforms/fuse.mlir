@@ -20,7 +20,7 @@ func.func @producer_and_consumer(%x: !matrix, %y: !matrix) -> !vector {
 }
 
 // CHECK-LABEL: @siblings
-// CHECK: scanfold.kernel{{.*}} swept = [0](%arg0)
+// CHECK: scanfold.kernel{{.*}} swept = [0](%arg0
 // CHECK-COUNT-5: scanfold.fold
 func.func @siblings(%x: !matrix) -> (!vector, !vector, !vector, !vector, tensor<?xi64>) {
   %a = scanfold.min %x axes = [0] : !matrix -> !vector

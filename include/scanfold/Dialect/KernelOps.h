@@ -11,6 +11,9 @@
 
 namespace mlir::scanfold {
 class KernelOp;
+
+/// Whether each result of the map is 0 or a different axis.
+bool selectsAxes(AffineMap map);
 } // namespace mlir::scanfold
 
 #define GET_OP_CLASSES
