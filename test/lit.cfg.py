@@ -17,3 +17,12 @@ config.environment["SCANFOLD_CACHE_DIR"] = os.path.join(config.test_exec_root, "
 if platform.machine() == "x86_64":
     config.available_features.add("x86")
 config.substitutions.append(("%llvm_lib_dir", config.llvm_lib_dir))
+for name in ["python", "cmake", "cc", "cxx", "build_dir"]:
+    config.substitutions.append((f"%{{{name}}}", getattr(config, name)))
+config.substitutions.append(("%{examples}", os.path.join(config.test_source_root, "../examples")))
+config.available_features.add(platform.machine())
+
+if config.sanitize:
+    config.available_features.add("sanitizers")
+    # MLIR's inline allocators poison memory that its uninstrumented library then reuses.
+    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:allocator_may_return_null=1"

@@ -4,10 +4,13 @@ add_compile_definitions(SCANFOLD_VERSION="${PROJECT_VERSION}")
 
 add_library(ScanfoldToolSupport OBJECT Support/Tool.cpp)
 
+add_custom_target(ScanfoldTools)
+
 function(add_scanfold_tool name)
   list(TRANSFORM ARGN PREPEND ${name}/ OUTPUT_VARIABLE sources)
   add_executable(${name} ${name}/${name}.cpp ${sources})
   target_link_libraries(${name} PRIVATE Scanfold)
+  add_dependencies(ScanfoldTools ${name})
   install(TARGETS ${name})
 endfunction()
 
@@ -22,6 +25,7 @@ if(NOT SCANFOLD_STATIC_LLVM)
   add_library(ScanfoldPlugin MODULE plugin/Plugin.cpp)
   set_target_properties(ScanfoldPlugin PROPERTIES PREFIX "")
   target_link_libraries(ScanfoldPlugin PRIVATE Scanfold)
+  add_dependencies(ScanfoldTools ScanfoldPlugin)
   install(TARGETS ScanfoldPlugin DESTINATION lib)
 endif()
 
@@ -30,4 +34,5 @@ if(SCANFOLD_SANITIZE)
   target_compile_options(npy-fuzzer PRIVATE -fsanitize=fuzzer)
   target_link_options(npy-fuzzer PRIVATE -fsanitize=fuzzer)
   target_link_libraries(npy-fuzzer PRIVATE LLVM)
+  add_dependencies(ScanfoldTools npy-fuzzer)
 endif()

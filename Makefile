@@ -1,0 +1,88 @@
+# Each target first installs what it needs and this machine lacks.
+#
+#   make demo        build, and run the demonstration
+#   make test        every test: lit, the C++ and C API tests, and pytest
+#   make bench       time Scanfold beside NumPy, PyTorch and JAX
+#   make lint        formatting, types, clang-tidy, and stale reference pages
+#   make format      apply the formatters
+#   make docs        regenerate the reference pages
+#   make sanitize    the lit and C++ tests under sanitizers
+#   make wheel       a self-contained wheel in dist/; test-wheel also checks it
+#
+# MLIR_DIR selects an install of MLIR 22 other than Debian's.
+
+BUILD ?= build
+VENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/scanfold/venv
+PYTHON := $(VENV)/bin/python
+LLVM := $(if $(MLIR_DIR),$(abspath $(MLIR_DIR)/../../..),/usr/lib/llvm-22)
+
+APT := scripts/install-packages
+APT_LLVM := $(if $(MLIR_DIR),true,$(APT))
+PIP := "$(PYTHON)" -m pip install -q
+CONFIGURE := cmake -S . -G Ninja --log-level=WARNING $(if $(MLIR_DIR),-DMLIR_DIR="$(MLIR_DIR)") \
+	-DPython_EXECUTABLE="$(PYTHON)"
+IN_BUILD := PYTHONPATH="$(abspath $(BUILD))/python" PATH="$(abspath $(BUILD))/bin:$$PATH" "$(PYTHON)"
+SOURCES = $(shell find examples include lib python test tools \
+	-name '*.cpp' -o -name '*.c' -o -name '*.h' -o -name '*.hpp')
+
+.PHONY: build setup peers linters demo test bench lint format docs sanitize wheel test-wheel
+.NOTPARALLEL:
+
+build: setup
+	$(CONFIGURE) -B $(BUILD) -DSCANFOLD_PYTHON=ON
+	cmake --build $(BUILD)
+
+setup:
+	@$(APT) build-essential cmake ninja-build python3-dev python3-venv \
+		libdlpack-dev libgtest-dev libzstd-dev zlib1g-dev
+	@$(APT_LLVM) libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools clang-22 lld-22 liblld-22-dev
+	@test -x "$(PYTHON)" || python3 -m venv --clear "$(VENV)"
+	@$(PIP) 'pip>=25.1'
+	@$(PIP) --group build
+
+peers: setup
+	@$(PIP) --group test
+
+linters: setup
+	@$(APT_LLVM) clang-format-22 clang-tidy-22
+	@$(PIP) --group lint
+
+demo: build
+	$(IN_BUILD) examples/demo.py
+
+test: build peers
+	cmake --build $(BUILD) --target check-scanfold
+	$(IN_BUILD) -m pytest
+
+bench: build peers
+	$(IN_BUILD) benchmarks/run.py
+
+lint: build peers linters
+	@$(LLVM)/bin/clang-format --dry-run --Werror $(SOURCES)
+	"$(PYTHON)" -m ruff format --check
+	"$(PYTHON)" -m ruff check
+	"$(PYTHON)" -m mypy
+	scripts/generate-docs $(LLVM) $(BUILD)/docs
+	for page in dialect.md passes.md; do diff -u docs/$$page $(BUILD)/docs/$$page || \
+		{ echo 'Run `make docs`.'; exit 1; }; done
+	"$(PYTHON)" $(LLVM)/bin/run-clang-tidy -quiet -p $(BUILD) \
+		-clang-tidy-binary $(LLVM)/bin/clang-tidy '^$(CURDIR)/(lib|tools|python)/'
+
+format: linters
+	@$(LLVM)/bin/clang-format -i $(SOURCES)
+	"$(PYTHON)" -m ruff format
+
+docs: setup
+	scripts/generate-docs $(LLVM) docs
+
+sanitize: setup
+	@$(APT_LLVM) libclang-rt-22-dev
+	$(CONFIGURE) -B $(BUILD)-sanitize -DSCANFOLD_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE='-O0 -DNDEBUG'
+	cmake --build $(BUILD)-sanitize --target check-scanfold
+
+wheel: setup
+	rm -f dist/scanfold-*.whl
+	"$(PYTHON)" -m pip wheel --no-deps --no-build-isolation -C build-dir=$(BUILD)-wheel -w dist .
+
+test-wheel: wheel peers
+	scripts/check-wheel dist/scanfold-*.whl "$(PYTHON)"

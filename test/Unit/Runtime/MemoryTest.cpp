@@ -1,0 +1,82 @@
+// Host memory, and the host's context.
+
+#include "Support.h"
+#include "scanfold/Runtime/Host.h"
+
+#include <cfenv>
+#include <cstring>
+
+using namespace sfrt;
+
+constexpr int64_t kMiB = 1 << 20;
+
+TEST(Memory, IsAlignedAndWritable) {
+  for (int64_t bytes : {0L, 1L, 1000L, kMiB / 8 - 1, kMiB / 8, 2 * kMiB + 1}) {
+    void *data = allocateHost(bytes);
+    ASSERT_TRUE(data);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(data) % 64, 0U);
+    std::memset(data, 1, bytes);
+    releaseHost(data);
+  }
+}
+
+TEST(Memory, FailsWithNull) {
+  for (int64_t bytes : {-1L, 1L << 58, INT64_MAX})
+    EXPECT_FALSE(allocateHost(bytes));
+}
+
+TEST(Memory, ReusesALargeBlock) {
+  auto *data = static_cast<char *>(allocateHost(5 * kMiB));
+  data[0] = 42;
+  releaseHost(data);
+  data = static_cast<char *>(allocateHost(5 * kMiB - 100));
+  EXPECT_EQ(data[0], 42);
+  releaseHost(data);
+}
+
+TEST(Memory, KeepsABoundedPool) {
+  std::vector<void *> blocks;
+  for (int count = 0; count < 12; ++count)
+    blocks.push_back(allocateHost(128 * kMiB));
+  for (void *data : blocks)
+    releaseHost(data);
+  EXPECT_EQ(getPooledBytes(), kMaxPooledBytes);
+}
+
+/// A failed allocation gives everything back to the system.
+static void emptyPool() { allocateHost(1L << 58); }
+
+TEST(Memory, StaysFlatAsSizesGrow) {
+  emptyPool();
+  for (int64_t bytes = kMiB; bytes <= 16 * kMiB; bytes += 10'000)
+    releaseHost(allocateHost(bytes));
+  EXPECT_EQ(getPooledBytes(), 16 * kMiB);
+}
+
+TEST(HostContext, FreesWhatAFailedEntryLeaves) {
+  emptyPool();
+  Entry entry = [](Context *context, const Tensor *, Tensor *) {
+    void *blocks[4];
+    for (void *&block : blocks)
+      block = context->allocate(context, kMiB);
+    context->release(context, blocks[1]);
+    context->release(context, blocks[3]);
+    return Status::InvalidValue;
+  };
+  EXPECT_EQ(HostContext().run(entry, nullptr, nullptr), Status::InvalidValue);
+  EXPECT_EQ(getPooledBytes(), 4 * kMiB);
+}
+
+TEST(HostContext, RoundsToNearestAndRestoresTheCallersMode) {
+  static volatile float one = 1, tiny = 1e-20F, inside;
+  Entry entry = [](Context *, const Tensor *, Tensor *) {
+    inside = one + tiny;
+    return Status::Ok;
+  };
+  std::fesetround(FE_UPWARD);
+  HostContext().run(entry, nullptr, nullptr);
+  volatile float after = one + tiny;
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(inside, 1);
+  EXPECT_GT(after, 1);
+}
