@@ -10,12 +10,11 @@ using namespace mlir::scanfold;
 TEST(Program, AllocatesResultsForAnyStrides) {
   auto program = parseCumsum(0);
   Numbers x = {1, 2, 3, 4, 5};
-  for (auto [input, expected] :
-       {std::pair(View(x.data(), 3), Numbers{1, 3, 6}),
-        {View(x.data(), 3, 2), {1, 4, 9}},
-        {View(&x[4], 3, -1), {5, 9, 12}},
-        {View(&x[1], 3, 0), {2, 4, 6}},
-        {View(nullptr, 0), {}}}) {
+  for (auto [input, expected] : {std::pair(View(x.data(), 3), Numbers{1, 3, 6}),
+                                 {View(x.data(), 3, 2), {1, 4, 9}},
+                                 {View(&x[4], 3, -1), {5, 9, 12}},
+                                 {View(&x[1], 3, 0), {2, 4, 6}},
+                                 {View(nullptr, 0), {}}}) {
     View output(nullptr, 0);
     Result result = output.out();
     ASSERT_EQ(explain(program->call(input.in(), result)), "");
@@ -113,7 +112,8 @@ TEST(Program, TakesAnyNameForItsEntry) {
     func.func @memcpy(%x: !T) -> !T {
       %y = call @scanfold_entry(%x) : (!T) -> !T
       return %y : !T
-    })", "memcpy"));
+    })",
+                                                    "memcpy"));
   EXPECT_TRUE(sumsFrom(*program, 0));
 }
 

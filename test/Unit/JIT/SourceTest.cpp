@@ -46,13 +46,15 @@ TEST(Source, LimitsNesting) {
   for (const char *open : {"module {", "#a = [", "tuple<"})
     EXPECT_CONTAINS(refuse(repeat(open, 1'000'000)), "brackets nest deeper");
   std::string brackets = repeat("(", 100);
-  EXPECT_EQ(explain(Program::parse("// " + brackets +
-                                   "\nfunc.func @main() attributes {a = \"\\\"" +
-                                   brackets + "\"} { return }")
-                        .takeError()),
-            "");
-  EXPECT_CONTAINS(refuse("func.func @main() { call @main() : () -> () return }"),
-                  "recursive");
+  EXPECT_EQ(
+      explain(Program::parse("// " + brackets +
+                             "\nfunc.func @main() attributes {a = \"\\\"" +
+                             brackets + "\"} { return }")
+                  .takeError()),
+      "");
+  EXPECT_CONTAINS(
+      refuse("func.func @main() { call @main() : () -> () return }"),
+      "recursive");
 }
 
 TEST(Source, LimitsSize) {
