@@ -88,16 +88,16 @@ ScanfoldStatus scanfoldGetResultType(const ScanfoldProgram *program,
                  : reportNull("program");
 }
 
-/// Runs `call` on the operands, once it is safe to look at them.
-static ScanfoldStatus withOperands(const ScanfoldProgram *program,
-                                   const DLTensor *arguments, size_t count,
-                                   function_ref<llvm::Error(Operands &)> call) {
+/// Runs `call` on the tensors, once it is safe to look at them.
+static ScanfoldStatus
+withTensors(const ScanfoldProgram *program, const DLTensor *arguments,
+            size_t count, function_ref<llvm::Error(CallTensors &)> call) {
   if (!program)
     return reportNull("program");
   if (!arguments && count > 0)
     return reportNull("arguments");
-  Operands operands(*unwrap(program), arguments, count);
-  return report(call(operands));
+  CallTensors tensors(*unwrap(program), arguments, count);
+  return report(call(tensors));
 }
 
 ScanfoldStatus scanfoldGetResultShape(const ScanfoldProgram *program,
@@ -109,8 +109,8 @@ ScanfoldStatus scanfoldGetResultShape(const ScanfoldProgram *program,
     return status;
   if (!shape && type.ndim > 0)
     return reportNull("shape");
-  return withOperands(
-      program, arguments, numArguments, [&](Operands &call) -> llvm::Error {
+  return withTensors(
+      program, arguments, numArguments, [&](CallTensors &call) -> llvm::Error {
         if (llvm::Error error =
                 call.bindNew(scanfoldGetNumResults(program), /*runs=*/false))
           return error;
@@ -128,7 +128,7 @@ ScanfoldStatus scanfoldCallInto(const ScanfoldProgram *program,
                                 void *stream) {
   if (!results && numResults > 0)
     return reportNull("results");
-  return withOperands(program, arguments, numArguments, [&](Operands &call) {
+  return withTensors(program, arguments, numArguments, [&](CallTensors &call) {
     if (llvm::Error error = call.bindProvided(results, numResults))
       return error;
     return unwrap(program)->call(call.arguments, call.results,
@@ -143,7 +143,7 @@ ScanfoldStatus scanfoldCall(const ScanfoldProgram *program,
   if (!results && numResults > 0)
     return reportNull("results");
   std::fill_n(results, numResults, nullptr);
-  return withOperands(program, arguments, numArguments, [&](Operands &call) {
+  return withTensors(program, arguments, numArguments, [&](CallTensors &call) {
     if (llvm::Error error = call.bindNew(numResults, /*runs=*/true))
       return error;
     if (llvm::Error error = unwrap(program)->call(call.arguments, call.results,

@@ -33,8 +33,8 @@ static DLDevice getPlace(const DLTensor &tensor) {
   return tensor.device;
 }
 
-llvm::Error Operands::bind(const DLTensor &tensor, const Twine &role,
-                           bool isScalar, Array &array) {
+llvm::Error CallTensors::bind(const DLTensor &tensor, const Twine &role,
+                              bool isScalar, Array &array) {
   std::optional<ElementType> element = getElementType(tensor.dtype);
   if (!element)
     return makeError(ErrorKind::Type,
@@ -77,7 +77,7 @@ llvm::Error Operands::bind(const DLTensor &tensor, const Twine &role,
   return llvm::Error::success();
 }
 
-llvm::Error Operands::bindArguments(size_t numResults) {
+llvm::Error CallTensors::bindArguments(size_t numResults) {
   ArrayRef<ArrayType> types = program.getArgumentTypes();
   size_t expectedResults = program.getResultTypes().size();
   if (givenArguments.size() != types.size() || numResults != expectedResults)
@@ -110,7 +110,7 @@ static llvm::Expected<Device &> getDevice(DLDevice place) {
   }
 }
 
-llvm::Error Operands::findDevice() {
+llvm::Error CallTensors::findDevice() {
   if (!place)
     place = {kDLCPU, 0};
   llvm::Expected<Device &> found = getDevice(*place);
@@ -120,7 +120,7 @@ llvm::Error Operands::findDevice() {
   return llvm::Error::success();
 }
 
-llvm::Error Operands::bindProvided(const DLTensor *buffers, size_t count) {
+llvm::Error CallTensors::bindProvided(const DLTensor *buffers, size_t count) {
   if (llvm::Error error = bindArguments(count))
     return error;
   for (auto [index, result] : llvm::enumerate(results)) {
@@ -132,7 +132,7 @@ llvm::Error Operands::bindProvided(const DLTensor *buffers, size_t count) {
   return findDevice();
 }
 
-llvm::Error Operands::bindNew(size_t count, bool runs) {
+llvm::Error CallTensors::bindNew(size_t count, bool runs) {
   needsData = runs;
   if (llvm::Error error = bindArguments(count))
     return error;
@@ -174,7 +174,7 @@ static DLManagedTensor *wrap(const Array &array, Device *device,
   return owned;
 }
 
-llvm::Error Operands::exportResults(DLManagedTensor **exported) const {
+llvm::Error CallTensors::exportResults(DLManagedTensor **exported) const {
   MutableArrayRef<DLManagedTensor *> tensors(exported, results.size());
   for (auto [tensor, result] : llvm::zip(tensors, results))
     tensor = wrap(result, device, *place);

@@ -13,10 +13,10 @@ namespace mlir::scanfold {
 DLDataType getDataType(ElementType type);
 
 /// The arrays of one call, and the device that they share.
-class Operands {
+class CallTensors {
 public:
-  Operands(const Program &program, const DLTensor *arguments,
-           size_t numArguments)
+  CallTensors(const Program &program, const DLTensor *arguments,
+              size_t numArguments)
       : program(program), givenArguments(arguments, numArguments) {}
 
   /// For a call into the caller's buffers.

@@ -2,8 +2,11 @@
 
 #include "Locks.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 #include <cstdlib>
 #include <pthread.h>
+#include <unistd.h>
 
 namespace mlir::scanfold {
 
@@ -26,15 +29,17 @@ static void beginExit() {
   unlockAll();
 }
 
-/// Exit handlers run in reverse, so this must come after LLVM's constructors.
-static void installHandlers() {
+[[gnu::constructor]] static void installHandlers() {
   pthread_atfork(lockAll, unlockAll, unlockAll);
+  // LLVM makes some globals on first use, and those die before any handler that
+  // is registered now. The main thread's own variables die earlier still.
+  if (gettid() == getpid()) {
+    thread_local llvm::scope_exit atExit(beginExit);
+  }
   std::atexit(beginExit);
 }
 
 std::unique_lock<std::mutex> acquire(Lock lock) {
-  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, installHandlers);
   return std::unique_lock(mutexes[size_t(lock)]);
 }
 
