@@ -63,6 +63,14 @@ Scalar compare(arith::CmpFPredicate floats, arith::CmpIPredicate integers,
                      : x.create<arith::CmpIOp>(integers, x, y);
 }
 
+// On bits, because upstream's --convert-math-to-libm fails on math.copysign.
+Scalar combineMagnitudeAndSign(Scalar magnitude, Scalar sign) {
+  unsigned width = sign.getWidth();
+  return ((magnitude.bits() & llvm::maxIntN(width)) |
+          (sign.bits() & llvm::minIntN(width)))
+      .bitcast(sign.getType());
+}
+
 Scalar operator-(Scalar x) {
   return x.isFloat() ? emit<arith::NegFOp>(x) : 0 - x;
 }

@@ -100,6 +100,8 @@ Scalar emit(Scalar first, Rest... rest) {
 Scalar compare(arith::CmpFPredicate floats, arith::CmpIPredicate integers,
                Scalar x, Scalar y);
 
+Scalar combineMagnitudeAndSign(Scalar magnitude, Scalar sign);
+
 #define SCANFOLD_BINARY(name, expression)                                      \
   template <typename A, typename B>                                            \
     requires ScalarOperands<A, B>                                              \
@@ -124,7 +126,7 @@ SCANFOLD_BINARY(operator^, emit<arith::XOrIOp>(x, y))
 SCANFOLD_BINARY(operator<<, emit<arith::ShLIOp>(x, y))
 SCANFOLD_BINARY(operator>>, emit<arith::ShRSIOp>(x, y))
 SCANFOLD_BINARY(shiftRightUnsigned, emit<arith::ShRUIOp>(x, y))
-SCANFOLD_BINARY(copySign, emit<math::CopySignOp>(x, y))
+SCANFOLD_BINARY(copySign, combineMagnitudeAndSign(x, y))
 SCANFOLD_COMPARISON(operator==, OEQ, eq)
 SCANFOLD_COMPARISON(operator!=, UNE, ne)
 SCANFOLD_COMPARISON(operator<, OLT, slt)
