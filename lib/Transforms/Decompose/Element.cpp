@@ -54,6 +54,9 @@ Scalar convertPart(Scalar x, bool isUnsigned, Type target) {
     if (target.isBF16() && x.getWidth() == 64)
       x = dropLowBits(x, isUnsigned);
     x = isUnsigned ? x.fromUnsignedTo(via) : x.to(via);
+    // Keeps arith's canonicalizer from merging this rounding with the next.
+    // LLVM knows that it adds nothing.
+    x = x + 0;
   }
   return isHalf(target) ? x.to(target).to(part) : x.to(part);
 }
