@@ -1,6 +1,7 @@
 """Runs a module through --convert-scanfold-to-linalg and then stock MLIR and LLVM."""
 
 import ctypes
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -31,7 +32,8 @@ class Reference:
     def __init__(self, module, directory):
         llvm, library = _llvm_prefix(), directory / "reference.so"
         text = _run(module, BUILD / "bin/scanfold-opt", "--convert-scanfold-to-linalg")
-        text = _run(text, llvm / "bin/mlir-opt", "--llvm-request-c-wrappers", f"@{STOCK_LOWERING}")
+        passes = ["--llvm-request-c-wrappers", *shlex.split(STOCK_LOWERING.read_text())]
+        text = _run(text, llvm / "bin/mlir-opt", *passes)
         text = _run(text, llvm / "bin/mlir-translate", "--mlir-to-llvmir")
         link = [f"-L{llvm}/lib", f"-Wl,-rpath,{llvm}/lib", "-lmlir_c_runner_utils", "-lm"]
         _run(text, llvm / "bin/clang", "-shared", "-fPIC", "-x", "ir", "-", "-o", library, *link)

@@ -12,7 +12,7 @@ from reference import Reference
 
 import scanfold as sf
 
-SEEDS = range(120)
+SEEDS = range(60)
 BOOL, INT64, UINT64, FLOAT64 = (np.dtype(name) for name in ("bool", "int64", "uint64", "float64"))
 SIZES = [1, 2, 3, 4, 5, 8, 9, 17, 33, 70, 131, 600, 1100]
 

@@ -196,21 +196,26 @@ Values lower(ImplicitLocOpBuilder &b, SliceOp op) {
   })};
 }
 
+/// A gather, since tensor.reshape does not lower for every rank and size.
 Values lower(ImplicitLocOpBuilder &b, ReshapeOp op) {
-  if (op.getType().getRank() == 0 || op.getInput().getType().getRank() == 0) {
-    // tensor.reshape does not lower at rank 0, where there is one element.
-    Values ones(op.getType().getRank(), getIndex(b, 1));
-    return {gather(b, op.getInput(), op.getType(), ones, [&](const Values &) {
-      return Values(op.getInput().getType().getRank(), getIndex(b, 0));
-    })};
-  }
-  Values sizes;
+  Values sizes, sourceSizes = getSizes(b, op.getInput());
   auto dynamic = op.getSizes().begin();
   for (int64_t size : op.getType().getShape())
     sizes.push_back(ShapedType::isDynamic(size) ? *dynamic++
                                                 : getIndex(b, size));
-  return {tensor::ReshapeOp::create(b, op.getType(), op.getInput(),
-                                    tensor::FromElementsOp::create(b, sizes))};
+  return {
+      gather(b, op.getInput(), op.getType(), sizes, [&](const Values &indices) {
+        Value flat = getIndex(b, 0);
+        for (auto [index, size] : llvm::zip(indices, sizes))
+          flat = arith::AddIOp::create(b, arith::MulIOp::create(b, flat, size),
+                                       index);
+        Values source;
+        for (Value size : llvm::reverse(sourceSizes)) {
+          source.insert(source.begin(), arith::RemUIOp::create(b, flat, size));
+          flat = arith::DivUIOp::create(b, flat, size);
+        }
+        return source;
+      })};
 }
 
 Values lower(ImplicitLocOpBuilder &b, ConcatOp op) {
