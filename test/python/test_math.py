@@ -23,10 +23,37 @@ def special_values(dtype):
         return np.array([False, True])
     if dtype.kind in "iu":
         info = np.iinfo(dtype)
-        values = [info.min, info.min + 1, -7, -2, -1, 0, 1, 2, 3, 7, info.bits, info.max - 1, info.max]
+        values = [
+            info.min,
+            info.min + 1,
+            -7,
+            -2,
+            -1,
+            0,
+            1,
+            2,
+            3,
+            7,
+            info.bits,
+            info.max - 1,
+            info.max,
+        ]
         return np.array([value for value in values if value >= info.min], dtype)
     info = ml_dtypes.finfo(dtype)
-    values = [0, 0.5, 1, 1.5, 2, 3, 10, info.smallest_subnormal, info.tiny, info.max, np.inf, np.nan]
+    values = [
+        0,
+        0.5,
+        1,
+        1.5,
+        2,
+        3,
+        10,
+        info.smallest_subnormal,
+        info.tiny,
+        info.max,
+        np.inf,
+        np.nan,
+    ]
     values = np.array([float(value) for value in values])
     return np.concatenate([values, -values]).astype(dtype)
 
@@ -159,7 +186,9 @@ def test_exact_functions_give_numpys_bits(dtype):
 def test_maximum_and_minimum(dtype):
     x, y = np.array([[0, -0.0, np.nan, 1, 2], [-0.0, 0, 1, np.nan, -3]], dtype)
     ir.assert_identical(ir.apply("maximum", x, y), np.array([0, 0, np.nan, np.nan, 2], dtype))
-    ir.assert_identical(ir.apply("minimum", x, y), np.array([-0.0, -0.0, np.nan, np.nan, -3], dtype))
+    ir.assert_identical(
+        ir.apply("minimum", x, y), np.array([-0.0, -0.0, np.nan, np.nan, -3], dtype)
+    )
     assert ir.apply("fmax", x, y).tolist() == [0, 0, 1, 1, 2]
     assert ir.apply("fmin", x, y).tolist() == [0, 0, 1, 1, -3]
 
@@ -168,15 +197,21 @@ def test_maximum_and_minimum(dtype):
 def test_logaddexp(dtype):
     x, y = operands(dtype, 2)
     tolerance = 2 * np.finfo(dtype).eps
-    np.testing.assert_allclose(ir.apply("logaddexp", x, y), np.logaddexp(x, y), tolerance, tolerance)
+    np.testing.assert_allclose(
+        ir.apply("logaddexp", x, y), np.logaddexp(x, y), tolerance, tolerance
+    )
 
 
 @pytest.mark.parametrize("dtype", INTEGERS, ids=str)
 def test_integer_powers_wrap_and_division_truncates(dtype):
     x, y = (values[:500] for values in operands(dtype, 2))
     ir.assert_identical(ir.apply("power", x, y)[y >= 0], x[y >= 0] ** y[y >= 0])
-    quotients = [int(Fraction(int(a), int(b))) % 2**64 if b else 0 for a, b in zip(x, y, strict=True)]
-    ir.assert_identical(ir.apply("trunc_divide", x, y), np.array(quotients, np.uint64).astype(dtype))
+    quotients = [
+        int(Fraction(int(a), int(b))) % 2**64 if b else 0 for a, b in zip(x, y, strict=True)
+    ]
+    ir.assert_identical(
+        ir.apply("trunc_divide", x, y), np.array(quotients, np.uint64).astype(dtype)
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.dtype("float16"), *SINGLE_AND_DOUBLE], ids=str)

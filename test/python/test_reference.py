@@ -53,10 +53,18 @@ class Program:
             x = pick(rng, pool[-3:])
             y = pick(rng, exact * 2 + moves)(x) if x.shape else self.cast(x)
             # A later stage of a softmax or a normalization has this form.
-            if len(y.shape) == len(x.shape) and set(y.shape) <= {1, *x.shape} and rng.random() < 0.6:
+            if (
+                len(y.shape) == len(x.shape)
+                and set(y.shape) <= {1, *x.shape}
+                and rng.random() < 0.6
+            ):
                 y = self.meet(x, y)
             pool.append(y)
-        self.results += [pool[-1], pick(rng, pool), *(self.rounded(pick(rng, pool)) for _ in range(2))]
+        self.results += [
+            pool[-1],
+            pick(rng, pool),
+            *(self.rounded(pick(rng, pool)) for _ in range(2)),
+        ]
 
     def text(self, name):
         pairs = ([(x.name, x.type) for x in values] for values in (self.parameters, self.results))
@@ -187,7 +195,9 @@ class Program:
 
     def slice(self, x):
         axis = self.rng.integers(len(x.shape))
-        taken = pick(self.rng, [slice(None, None, -1), slice(x.shape[axis] // 2, None), slice(0, None, 2)])
+        taken = pick(
+            self.rng, [slice(None, None, -1), slice(x.shape[axis] // 2, None), slice(0, None, 2)]
+        )
         indices = range(x.shape[axis])[taken]
         bounds = ", ".join(map(self.index, (indices.start, len(indices), indices.step)))
         shape, fixed = list(x.shape), list(x.fixed)

@@ -47,7 +47,9 @@ def hard_values(dtype, decimals):
     ties = np.ldexp(rng.integers(2 ** rng.integers(1, 12, COUNT)), -decimals - 1).astype(dtype)
     anywhere = rng.integers(256, size=COUNT * dtype.itemsize, dtype=np.uint8).view(dtype)
     ends = np.array([0, info.smallest_subnormal, info.max, np.inf, np.nan], dtype)
-    x = np.concatenate([x, np.nextafter(x, ends[0]), np.nextafter(x, ends[3]), ties, anywhere, ends])
+    x = np.concatenate(
+        [x, np.nextafter(x, ends[0]), np.nextafter(x, ends[3]), ties, anywhere, ends]
+    )
     return np.concatenate([x, -x])
 
 
@@ -72,7 +74,8 @@ def test_numpys_bits_unless_there_is_no_digit_to_drop(decimals, dtype):
 
 
 @pytest.mark.parametrize(
-    "decimals", [-400, -309, -308, -150, -24, -23, -22, -2, 1, 2, 15, 22, 23, 24, 99, 308, 315, 323, 324]
+    "decimals",
+    [-400, -309, -308, -150, -24, -23, -22, -2, 1, 2, 15, 22, 23, 24, 99, 308, 315, 323, 324],
 )
 def test_exact_is_pythons_round(decimals):
     x = hard_values(np.dtype("float64"), decimals)
@@ -85,7 +88,9 @@ def test_exact_is_pythons_round(decimals):
 @pytest.mark.parametrize("decimals", [-309, -25, -2, 0, 2, 23, 40, 318])
 def test_exact_modes(decimals, dtype):
     x = hard_values(dtype, decimals)
-    results = sf.jit(lambda x: {mode: sf.round(x, decimals, mode=mode, exact=True) for mode in MODES})
+    results = sf.jit(
+        lambda x: {mode: sf.round(x, decimals, mode=mode, exact=True) for mode in MODES}
+    )
     is_short = round_exactly(x, decimals, "half_even") == x
     for mode, got in results(x).items():
         expected = round_exactly(x, decimals, mode)
