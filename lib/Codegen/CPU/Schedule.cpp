@@ -13,7 +13,7 @@ constexpr int64_t kAccumulators = 4;
 constexpr int64_t kMaxLanes = 64;
 /// Rows that a panel reads side by side: enough to make loading and storing the
 /// accumulators cheap, few enough for the prefetcher and for one cache set.
-constexpr int64_t kBurstAcrossRows = 8;
+constexpr int64_t kBurstAcrossRows = 4;
 /// A panel's accumulators stay in the first-level cache or close to it.
 constexpr int64_t kPanelStateBytes = 32 << 10;
 /// A kept loop of this many bytes is a useful vector by itself.

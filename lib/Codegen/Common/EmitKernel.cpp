@@ -22,8 +22,8 @@
 
 namespace mlir::scanfold {
 
-/// Far enough to cover the latency of memory at one core's bandwidth.
-constexpr int64_t kPrefetchBytes = 2048;
+/// Two rows of this many elements still fit in the caches near a core.
+constexpr int64_t kCachedRowLength = 1 << 17;
 
 namespace {
 
@@ -49,6 +49,7 @@ private:
   void emitRun(const Sweep &sweep, Int runInSweep);
   void emitBurst(const Sweep &sweep, Int firstStep, Int numSteps);
   void emitStep(const Sweep &sweep, Int step, bool whole);
+  void prefetch(const Sweep &sweep, const Point &point);
   void emitEpilogue();
   void evaluate(const Slice &slice, const Point &point, Value live = {});
   void check(RequireOp op, const Point &point);
@@ -157,6 +158,20 @@ SmallVector<Prefix *> KernelEmitter::getPrefixes(const Sweep &sweep) {
   return found;
 }
 
+/// The first sweep of a row waits for memory, and the later ones compute, so
+/// the second fetches the next row.
+void KernelEmitter::prefetch(const Sweep &sweep, const Point &point) {
+  auto mains = llvm::make_filter_range(
+      stages.sweeps, [](const Sweep &each) { return each.totals.empty(); });
+  bool isSecond =
+      llvm::hasNItemsOrMore(mains, 2) && &*std::next(mains.begin()) == &sweep;
+  Int isCached = isSecond && !tiling.isAcrossRows() &&
+                 tiling.outerSwept.empty() && wholeRows &&
+                 work.sweepLength <= kCachedRowLength;
+  for (BlockArgument argument : sweep.perElement.loads)
+    operands.prefetch(argument.getArgNumber(), point, isCached);
+}
+
 void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
   Int length = tiling.getStepLength();
   Int position = (step * frame.teamSize + frame.teamRank) * length;
@@ -182,25 +197,26 @@ void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
     point.indices[*tiling.sweep] = position;
 
   if (whole)
-    for (BlockArgument argument : sweep.perElement.loads)
-      operands.prefetch(argument.getArgNumber(), point, kPrefetchBytes);
+    prefetch(sweep, point);
   unsigned parking = numInputs + stages.parkedIn;
   if (sweep.unparks)
     scope.widener.bind(stages.parked, operands.load(parking, point));
   evaluate(sweep.perElement, point, live);
   if (sweep.parks)
-    operands.store(parking, scope.widener.lookup(stages.parked), point, false);
+    operands.store(parking, scope.widener.lookup(stages.parked), point,
+                   AfterStore::Reuse);
 
   for (FoldOp op : sweep.folds)
     folds[op]->addStep(live);
   for (PrefixOp op : sweep.totals)
     prefixes[op]->addStep(live, /*totalOnly=*/true);
-  // Across rows, one step's stores are far from the next step's.
-  bool inOrder = !tiling.isAcrossRows() || !tiling.sweep;
+  AfterStore next = tiling.isAcrossRows() && tiling.sweep
+                        ? AfterStore::AnotherRow
+                        : AfterStore::ItsNeighbour;
   for (unsigned index : sweep.stores)
-    operands.store(numInputs + index,
-                   scope.widener.lookup(stages.getStored(index)), point,
-                   inOrder && !(sweep.unparks && index == stages.parkedIn));
+    operands.store(
+        numInputs + index, scope.widener.lookup(stages.getStored(index)), point,
+        sweep.unparks && index == stages.parkedIn ? AfterStore::Reuse : next);
 }
 
 void KernelEmitter::emitBurst(const Sweep &sweep, Int firstStep, Int numSteps) {
@@ -300,12 +316,12 @@ void KernelEmitter::emitEpilogue() {
   atRows([&](const Point &point) {
     if (stages.sweeps.empty() && !point.count)
       for (BlockArgument argument : stages.epilogue.loads)
-        operands.prefetch(argument.getArgNumber(), point, kPrefetchBytes);
+        operands.prefetch(argument.getArgNumber(), point);
     evaluate(stages.epilogue, point);
     for (unsigned index : stages.rowStores)
       operands.store(numInputs + index,
                      scope.widener.lookup(stages.getStored(index)), point,
-                     true);
+                     AfterStore::ItsNeighbour);
   });
 }
 

@@ -12,6 +12,10 @@
 
 namespace mlir::scanfold {
 
+/// About what a core reads in the latency of memory. On Zen 2, 512 bytes leave
+/// narrow loads waiting, and 2048 are a fifth slower for all.
+constexpr int64_t kPrefetchBytes = 768;
+
 Int Operands::Linear::at(ArrayRef<Int> indices) const {
   Int sum = base;
   for (auto [index, stride] : llvm::zip_equal(indices, strides))
@@ -161,15 +165,16 @@ Value Operands::loadLanes(const Tensor &tensor, VectorType type, Value pointer,
 }
 
 void Operands::storeLanes(Value vector, Value pointer, Int stride,
-                          std::optional<Int> count, bool wholeLines) {
+                          std::optional<Int> count, AfterStore next) {
   std::optional<int64_t> known =
       count ? count->getConstant() : getLanes(vector);
   Type part = getElementTypeOrSelf(vector);
   if (!known)
     return machine.storeSome(builder, vector, pointer, stride, *count);
   if (stride.is(getElementBytes(part))) {
-    if (!count)
-      return machine.store(builder, vector, pointer, wholeLines);
+    if (!count && next != AfterStore::Reuse)
+      return machine.store(builder, vector, pointer,
+                           next == AfterStore::ItsNeighbour);
     return builder.store(
         builder.shuffle(vector, vector, *known, std::identity()), pointer,
         machine.getAlignment(part));
@@ -239,7 +244,7 @@ static Value concatenate(CodeBuilder &builder, ArrayRef<Value> vectors) {
 }
 
 void Operands::store(unsigned operand, const Pack &pack, const Point &point,
-                     bool wholeLines) {
+                     AfterStore next) {
   const Tensor &tensor = tensors[operand];
   Block block = describe(tensor, point);
   Value origin = builder.offset(tensor.pointer, tensor.at(point.indices));
@@ -273,7 +278,7 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
     return storeLanes(
         builder.createOrFold<vector::ShuffleOp>(all, all, sources),
         builder.offset(origin, block.start), block.partBytes,
-        scale(point.count, std::ssize(vectors)), wholeLines);
+        scale(point.count, std::ssize(vectors)), next);
   }
   for (auto [index, value] : llvm::enumerate(vectors)) {
     int64_t copy = int64_t(index) % block.copies,
@@ -282,7 +287,7 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
                                                block.partBytes * part);
     if (block.lanes)
       storeLanes(value, pointer, block.laneStride,
-                 point.count.value_or(block.lanes), false);
+                 point.count.value_or(block.lanes), next);
     else
       builder.ifThen(point.count.value_or(1), [&] {
         builder.store(value, pointer, machine.getAlignment(tensor.part));
@@ -290,13 +295,16 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
   }
 }
 
-void Operands::prefetch(unsigned operand, const Point &point,
-                        int64_t bytesAhead) {
+void Operands::prefetch(unsigned operand, const Point &point, Int inNextRow) {
   const Tensor &tensor = tensors[operand];
   Block block = describe(tensor, point);
   if (!block.dense)
     return;
-  Int ahead = block.laneStride.getConstant() < 0 ? -bytesAhead : bytesAhead;
+
+  Int ahead =
+      block.laneStride.getConstant() < 0 ? -kPrefetchBytes : kPrefetchBytes;
+  if (tiling.line)
+    ahead = select(inNextRow, tensor.strides[*tiling.line], ahead);
   machine.prefetch(
       builder, builder.offset(tensor.pointer, tensor.at(point.indices) + ahead),
       block.type.getNumElements() * block.partBytes);

@@ -15,6 +15,9 @@ struct Point {
   std::optional<Int> count;
 };
 
+/// What comes after a store, which decides whether it may bypass the cache.
+enum class AfterStore : uint8_t { ItsNeighbour, AnotherRow, Reuse };
+
 class Operands {
 public:
   Operands(CodeBuilder &builder, Machine &machine, const Tiling &tiling,
@@ -26,10 +29,11 @@ public:
   Int areAligned();
 
   Pack load(unsigned operand, const Point &point);
-  /// `wholeLines` is as for `Machine::store`.
   void store(unsigned operand, const Pack &pack, const Point &point,
-             bool wholeLines);
-  void prefetch(unsigned operand, const Point &point, int64_t bytesAhead);
+             AfterStore next);
+  /// Asks for the elements that lie further on: in the next row if
+  /// `inNextRow`, and otherwise in this one.
+  void prefetch(unsigned operand, const Point &point, Int inNextRow = 0);
   Pack getIndex(IndexOp op, const Point &point);
 
 private:
@@ -64,7 +68,7 @@ private:
   Value loadLanes(const Tensor &tensor, VectorType type, Value pointer,
                   Int stride, std::optional<Int> count);
   void storeLanes(Value vector, Value pointer, Int stride,
-                  std::optional<Int> count, bool wholeLines);
+                  std::optional<Int> count, AfterStore next);
 
   CodeBuilder &builder;
   Machine &machine;
