@@ -98,8 +98,11 @@ class Graph:
     def constant(self, buffer: Buffer) -> Value:
         """An array that every call of the plan reads. Rank 0 gives a scalar."""
         shape, dtype = describe(buffer)
-        is_scalar = not shape and isinstance(buffer, np.ndarray)
-        return self._operand(buffer, shape, dtype, is_scalar=is_scalar)
+        if shape or not isinstance(buffer, np.ndarray):
+            return self._operand(buffer, shape, dtype, is_scalar=False)
+        if dtype.kind == "c":  # A program takes only real scalars.
+            return self.apply("complex", self.constant(buffer.real), self.constant(buffer.imag))
+        return self._operand(buffer, shape, dtype, is_scalar=True)
 
     def rebind(self, constant: Value, buffer: Buffer) -> None:
         self._operands[constant.id] = buffer

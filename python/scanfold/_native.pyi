@@ -5,8 +5,6 @@ from typing import Any, final
 
 import numpy as np
 
-_Buffer = np.ndarray[Any, Any] | Tensor
-
 version: str
 
 class CompileError(ValueError): ...
@@ -20,6 +18,8 @@ class Tensor:
     def shape(self) -> list[int]: ...
     @property
     def type_name(self) -> str: ...
+
+_Buffer = np.ndarray[Any, Any] | Tensor
 
 class Program:
     @staticmethod

@@ -28,7 +28,17 @@ LENGTHS = sorted(
     | ({6, 24, 100, 1000} if SIMULATED else {6, 24, 100, 1000, 3 * 2**16 + 77})
 )
 
-LAYOUTS = ["c", "fortran", "permuted", "reversed", "stepped", "broadcast", "unaligned", "swapped", "field"]
+LAYOUTS = [
+    "c",
+    "fortran",
+    "permuted",
+    "reversed",
+    "stepped",
+    "broadcast",
+    "unaligned",
+    "swapped",
+    "field",
+]
 
 
 def pick(rng, choices):
@@ -39,7 +49,9 @@ def sample(rng, shape, dtype):
     """Small values of both signs, where the type has them, with some zeros."""
     dtype = np.dtype(dtype)
     if dtype.kind in "biu":
-        return rng.integers(-9 * (dtype.kind == "i"), 2 if dtype == bool else 10, shape).astype(dtype)
+        return rng.integers(-9 * (dtype.kind == "i"), 2 if dtype.kind == "b" else 10, shape).astype(
+            dtype
+        )
     values = rng.standard_normal(shape)
     if dtype.kind == "c":
         values = values + 1j * rng.standard_normal(shape)
@@ -112,7 +124,9 @@ def assert_like(got, expected, ulps=64):
         else:
             tolerance = ulps * float(ml_dtypes.finfo(got.dtype).eps)
             wide = complex if got.dtype.kind == "c" else float
-            np.testing.assert_allclose(got.astype(wide), expected.astype(wide), tolerance, tolerance)
+            np.testing.assert_allclose(
+                got.astype(wide), expected.astype(wide), tolerance, tolerance
+            )
 
 
 def assert_same_bits(got, expected):

@@ -52,7 +52,9 @@ def _assert_within(got, n, exponent, *, ulps, absolute=0.0, relative=0.0):
 
 
 def _count(x, axis):
-    return math.prod(np.take(x.shape, range(x.ndim) if axis is None else np.atleast_1d(axis)).tolist())
+    return math.prod(
+        np.take(x.shape, range(x.ndim) if axis is None else np.atleast_1d(axis)).tolist()
+    )
 
 
 def check_sum(got, x, axis, add=np.sum):
@@ -66,7 +68,9 @@ def check_mean(got, x, axis):
     n, exponent = _integers(x)
     count = _count(x, axis)
     slack = SUM_TOLERANCE[x.itemsize] * np.sum(np.abs(x.astype(np.float64)), axis) / count
-    _assert_within(got, (np.sum(n, axis) << GUARD) // count, exponent - GUARD, ulps=1, absolute=slack)
+    _assert_within(
+        got, (np.sum(n, axis) << GUARD) // count, exponent - GUARD, ulps=1, absolute=slack
+    )
 
 
 def check_variance(got, x, axis, *, root=False):

@@ -61,8 +61,13 @@ def test_options_of_scan(exclusive, reverse, axis):
     flip = (lambda x: np.flip(x, axis)) if reverse else (lambda x: x)
     for initial in (None, matrices(rng, (xs[0].shape[1 - axis],))):
         starts = [np.broadcast_to(x, xs[0].shape[1 - axis]) for x in initial or UNIT]
-        joined = [np.concatenate([np.expand_dims(s, axis), flip(x)], axis) for s, x in zip(starts, xs, strict=True)]
-        expected = tuple(flip(np.delete(x, -1 if exclusive else 0, axis)) for x in prefixes(joined, axis))
+        joined = [
+            np.concatenate([np.expand_dims(s, axis), flip(x)], axis)
+            for s, x in zip(starts, xs, strict=True)
+        ]
+        expected = tuple(
+            flip(np.delete(x, -1 if exclusive else 0, axis)) for x in prefixes(joined, axis)
+        )
         got = sf.scan(matmul, xs, UNIT, axis, exclusive=exclusive, reverse=reverse, initial=initial)
         assert_like(got, expected)
 

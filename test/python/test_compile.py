@@ -47,7 +47,7 @@ def test_what_lower_prints_compiles():
         ((2.5, [1, 2, 3]), TypeError, "float"),
         ((2, np.ones(3)), TypeError, "float64"),
         ((2, np.ones(4, np.int32)), ValueError, "4"),
-        ((2, np.ones((3, 1), np.int32)), ValueError, "rank"),
+        ((2, np.ones((3, 1), np.int32)), ValueError, r"\(3, 1\)"),
     ],
 )
 def test_bad_arguments(args, error, words):
@@ -58,7 +58,7 @@ def test_bad_arguments(args, error, words):
 def test_bad_modules():
     with pytest.raises(sf.CompileError, match=r"3:\d+.*axis 2"):
         sf.compile(MODULE.replace("axes = [1]", "axes = [2]"))
-    with pytest.raises(sf.CompileError, match="expected"):
+    with pytest.raises(sf.CompileError, match="unknown"):
         sf.compile(MODULE[:90])
     with pytest.raises(ValueError, match="missing"):
         sf.compile(MODULE, "missing")

@@ -11,7 +11,19 @@ import exact
 import numpy as np
 import pytest
 from arrays import (
-    FLOATS, INTEGERS, LAYOUTS, LENGTHS, REAL, SIMULATED, assert_like, assert_same_bits, cpu_only, guarded, in_layout, pick, quietly,
+    FLOATS,
+    INTEGERS,
+    LAYOUTS,
+    LENGTHS,
+    REAL,
+    SIMULATED,
+    assert_like,
+    assert_same_bits,
+    cpu_only,
+    guarded,
+    in_layout,
+    pick,
+    quietly,
 )
 
 import scanfold as sf
@@ -20,8 +32,10 @@ import scanfold as sf
 def wide_ranging(rng, shape, dtype):
     """Terms of very different sizes, which nearly cancel or else share an offset."""
     dtype = np.dtype(dtype)
-    if dtype.kind in "biu":
-        return rng.integers(0, 256, (*shape, dtype.itemsize), np.uint8).view(dtype)[..., 0] if dtype != bool else rng.random(shape) < 0.9
+    if dtype.kind == "b":
+        return rng.random(shape) < 0.9
+    if dtype.kind in "iu":
+        return rng.integers(0, 256, (*shape, dtype.itemsize), np.uint8).view(dtype)[..., 0]
     if dtype == np.float16:
         return (rng.standard_normal(shape) * 2.0 ** rng.integers(-12, 3, shape)).astype(dtype)
     x = rng.standard_normal(shape)
@@ -95,7 +109,9 @@ OPERATIONS = {
     "argmax": (sf.argmax, REAL, with_ties, equals(flat_arg(np.argmax))),
     "cumsum": (sf.cumsum, REAL, wide_ranging, scan_checks(exact.check_sum, np.cumsum)),
     "cumsum_reverse": (
-        functools.partial(sf.cumsum, reverse=True), REAL, wide_ranging,
+        functools.partial(sf.cumsum, reverse=True),
+        REAL,
+        wide_ranging,
         scan_checks(exact.check_sum, backwards(np.cumsum)),
     ),
     "cumprod": (sf.cumprod, REAL, factors, scan_checks(exact.check_product, np.cumprod)),
@@ -117,7 +133,9 @@ def test_any_type_rank_axis_and_layout(name, seed):
         shape = [pick(rng, [2, 3, 5] if rank > 2 else [2, 3, 8, 17, 33]) for _ in range(rank - 1)]
         room = max(most // math.prod(shape), 2)
         shape.insert(rng.integers(rank), pick(rng, [n for n in LENGTHS if n <= room][-6:]))
-        x = in_layout(np.random.default_rng(seed), make(rng, shape, dtype), LAYOUTS[seed % len(LAYOUTS)])
+        x = in_layout(
+            np.random.default_rng(seed), make(rng, shape, dtype), LAYOUTS[seed % len(LAYOUTS)]
+        )
         check(function(x, axis), x.astype(dtype), axis)
 
 
@@ -136,15 +154,26 @@ WALKS = {
 @pytest.mark.parametrize(
     ("name", "dtype"),
     [
-        ("sum", "float32"), ("sum", "uint8"), ("mean", "float16"), ("var", "float64"), ("min", "int16"),
-        ("argmax", "float32"), ("cumsum", "float32"), ("cumsum_reverse", "int32"), ("cummax", "int8"),
+        ("sum", "float32"),
+        ("sum", "uint8"),
+        ("mean", "float16"),
+        ("var", "float64"),
+        ("min", "int16"),
+        ("argmax", "float32"),
+        ("cumsum", "float32"),
+        ("cumsum_reverse", "int32"),
+        ("cummax", "int8"),
     ],
 )
 def test_every_boundary_against_guard_pages(name, dtype, walk):
     function, _, make, check = OPERATIONS[name]
     rng = np.random.default_rng(0)
     # Exact arithmetic is slow, so the largest arrays go to the cheap checks alone.
-    most = 2**15 * 3 + 3 if make is wide_ranging and dtype.startswith("float") and walk != "along" else 2**20
+    most = (
+        2**15 * 3 + 3
+        if make is wide_ranging and dtype.startswith("float") and walk != "along"
+        else 2**20
+    )
     for index, length in enumerate(LENGTHS):
         shape, axis = WALKS[walk](length)
         if math.prod(shape) > most:
@@ -159,7 +188,9 @@ def test_every_boundary_against_guard_pages(name, dtype, walk):
 @cpu_only
 @pytest.mark.parametrize("short", [1, 2, 4, 5, 7, 12, 16, 17])
 @pytest.mark.parametrize("axis", [0, 1])
-@pytest.mark.parametrize(("name", "dtype"), [("sum", "int32"), ("argmin", "float32"), ("cumsum", "uint8")])
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("sum", "int32"), ("argmin", "float32"), ("cumsum", "uint8")]
+)
 def test_short_axes_on_both_sides_of_specialization(name, dtype, axis, short):
     function, _, make, check = OPERATIONS[name]
     rng = np.random.default_rng(short)
@@ -302,6 +333,9 @@ def test_older_processors(cpu, feature):
     chosen = "(boundary and (rows or short_swept or columns)) or special or subnormals"
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", __file__, "-k", chosen],
-        env=os.environ | {"SCANFOLD_CPU": cpu}, capture_output=True, text=True, check=False,
+        env=os.environ | {"SCANFOLD_CPU": cpu},
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr

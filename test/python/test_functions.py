@@ -95,9 +95,15 @@ def test_numpys_positional_arguments(x):
 @pytest.mark.parametrize(
     ("name", "source", "dtype"),
     [
-        ("sum", "float64", "int32"), ("sum", "int64", "int8"), ("sum", "int8", "bool"), ("sum", "float32", "complex64"),
-        ("prod", "int16", "float32"), ("mean", "int8", "float32"), ("var", "float32", "float64"),
-        ("cumsum", "int32", "uint8"), ("cumprod", "float32", "float64"),
+        ("sum", "float64", "int32"),
+        ("sum", "int64", "int8"),
+        ("sum", "int8", "bool"),
+        ("sum", "float32", "complex64"),
+        ("prod", "int16", "float32"),
+        ("mean", "int8", "float32"),
+        ("var", "float32", "float64"),
+        ("cumsum", "int32", "uint8"),
+        ("cumprod", "float32", "float64"),
     ],
 )
 def test_dtype(name, source, dtype, rng):
@@ -160,7 +166,10 @@ def test_options_of_scans(name, axis, x):
 
 
 def test_array_api_scans(x):
-    assert_like(sf.cumulative_sum(x, axis=1, include_initial=True), np.cumulative_sum(x, axis=1, include_initial=True))
+    assert_like(
+        sf.cumulative_sum(x, axis=1, include_initial=True),
+        np.cumulative_sum(x, axis=1, include_initial=True),
+    )
     assert_like(sf.cumulative_prod(x[0, 0]), np.cumprod(x[0, 0]))
     assert_like(sf.cumsum(np.ones((2, 0)), 1, include_initial=True), np.zeros((2, 1)))
     with pytest.raises(ValueError, match="axis"):
@@ -169,7 +178,11 @@ def test_array_api_scans(x):
         sf.cumulative_sum(x, 0)
 
 
-@pytest.mark.parametrize("value", [2.5, 3, True, 1j, np.float32(2), np.array(2.5), [[1, 2], [3, 4]], (1.5, 2), range(4), []], ids=repr)
+@pytest.mark.parametrize(
+    "value",
+    [2.5, 3, True, 1j, np.float32(2), np.array(2.5), [[1, 2], [3, 4]], (1.5, 2), range(4), []],
+    ids=repr,
+)
 def test_scalars_and_lists(value):
     for name in ("sum", "cumsum"):
         assert_like(getattr(sf, name)(value), getattr(np, name)(value))
@@ -184,7 +197,11 @@ def test_the_highest_rank():
 
 
 def test_out(x):
-    for out in (np.zeros((3, 5)), np.zeros((5, 3), np.float32).T, np.zeros((3, 10), ">f8")[::-1, ::2]):
+    for out in (
+        np.zeros((3, 5)),
+        np.zeros((5, 3), np.float32).T,
+        np.zeros((3, 10), ">f8")[::-1, ::2],
+    ):
         assert sf.sum(x, 1, out=out) is out
         assert_like(out.astype(np.float32), x.sum(1).astype(np.float32))
     out = np.zeros(())

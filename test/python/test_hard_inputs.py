@@ -16,7 +16,11 @@ def along_each_axis(function, values, dtype=None):
     x = np.array(values, dtype)
     result = function(x, 0)
     rows = np.tile(x, (2, 1))
-    others = [function(rows, 1)[1], function(rows.T.copy(), 0).T[1], function(x[::-1].copy()[::-1], 0)]
+    others = [
+        function(rows, 1)[1],
+        function(rows.T.copy(), 0).T[1],
+        function(x[::-1].copy()[::-1], 0),
+    ]
     for other in others:
         assert_like(other, result, ulps=1)
     return result.astype(float) if result.dtype == bfloat16 else result
@@ -42,7 +46,9 @@ def test_a_constant_has_no_variance(dtype):
     assert sf.nanvar(np.array([nan, 0.1, 0.1, nan, 0.1], dtype)) == 0
 
 
-@pytest.mark.parametrize(("dtype", "size"), [("f4", 3e30), ("f4", 3e-30), ("f2", 6e4), (bfloat16, 3e30)])
+@pytest.mark.parametrize(
+    ("dtype", "size"), [("f4", 3e30), ("f4", 3e-30), ("f2", 6e4), (bfloat16, 3e30)]
+)
 def test_squares_may_leave_the_range(dtype, size):
     assert along_each_axis(sf.std, [size, -size], dtype) == float(np.array(size, dtype))
 

@@ -92,7 +92,11 @@ def test_tensors_that_are_refused(torch):
 @pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
 def test_jax_in_and_out(jax, dtype):
     x = jax.numpy.asarray(X, dtype)
-    for got, expected in [(sf.cumsum(x, 0), x.cumsum(0)), (sf.max(x), x.max()), (sf.argmax(x, 1), x.argmax(1))]:
+    for got, expected in [
+        (sf.cumsum(x, 0), x.cumsum(0)),
+        (sf.max(x), x.max()),
+        (sf.argmax(x, 1), x.argmax(1)),
+    ]:
         assert isinstance(got, jax.Array)
         assert_like(np.asarray(got), np.asarray(expected))
     with pytest.raises(ValueError, match="read-only"):

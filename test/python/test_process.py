@@ -38,12 +38,13 @@ def test_calls_and_compilations_from_many_threads():
 def test_the_gil_is_released(work):
     """With no switch interval, another thread can run only while the GIL is let go."""
     outer = sf.jit(lambda x: np.sin(x[:, None] * x).sum())
+    small, wide = np.ones(4), np.ones(5000)
     # A correction that no cache holds.
     fresh = int.from_bytes(os.urandom(6), "little") / 2**48
     call = {
         "long": lambda: sf.logsumexp(np.broadcast_to(1.0, 2**25)),
-        "wide": lambda x=np.ones(5000): outer(x),
-        "compilation": lambda x=np.ones(4): sf.var(x, correction=fresh),
+        "wide": lambda: outer(wide),
+        "compilation": lambda: sf.var(small, correction=fresh),
     }[work]
     if work != "compilation":
         call()
@@ -107,7 +108,9 @@ def test_the_number_of_threads(run_python):
     assert run_python(f"{pin}; {report}", SCANFOLD_NUM_THREADS="") == "1"
 
 
-@pytest.mark.parametrize(("name", "value"), [("SCANFOLD_CPU", "z80"), ("SCANFOLD_DEVICE", "abacus")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("SCANFOLD_CPU", "z80"), ("SCANFOLD_DEVICE", "abacus")]
+)
 def test_a_bad_setting_is_named(run_python, name, value):
     code = """
         try:
@@ -127,13 +130,19 @@ COUNT_COMPILES = """
 def test_a_second_process_compiles_nothing(run_python, tmp_path):
     cache = tmp_path / "cache"
     with ThreadPoolExecutor(3) as pool:
-        counts = list(pool.map(lambda _: run_python(COUNT_COMPILES, SCANFOLD_CACHE_DIR=cache), "abc"))
+        counts = list(
+            pool.map(lambda _: run_python(COUNT_COMPILES, SCANFOLD_CACHE_DIR=cache), "abc")
+        )
     assert sum(map(int, counts)) >= 2
     assert run_python(COUNT_COMPILES, SCANFOLD_CACHE_DIR=cache) == "0"
     assert cache.stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[: len(b) // 2], lambda b: b[:200] + bytes(byte ^ 1 for byte in b[200:])], ids=["cut", "flipped"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b[: len(b) // 2], lambda b: b[:200] + bytes(byte ^ 1 for byte in b[200:])],
+    ids=["cut", "flipped"],
+)
 def test_a_damaged_entry_is_compiled_again(run_python, tmp_path, damage):
     assert run_python(COUNT_COMPILES, SCANFOLD_CACHE_DIR=tmp_path) == "2"
     for entry in filter(os.path.isfile, tmp_path.rglob("*")):

@@ -11,10 +11,10 @@ import scanfold as sf
 UNARY = """negative positive absolute fabs sign square reciprocal conjugate sqrt cbrt exp exp2 expm1
     log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh
     isnan isinf isfinite signbit invert logical_not frexp rint floor ceil trunc radians degrees"""
-BINARY = """add subtract multiply divide floor_divide remainder fmod divmod float_power maximum minimum
-    fmax fmin copysign hypot arctan2 logaddexp ldexp bitwise_and bitwise_or bitwise_xor left_shift
-    right_shift logical_and logical_or logical_xor equal not_equal less less_equal greater
-    greater_equal"""
+BINARY = """add subtract multiply divide floor_divide remainder fmod divmod float_power
+    maximum minimum fmax fmin copysign hypot arctan2 logaddexp ldexp bitwise_and bitwise_or
+    bitwise_xor left_shift right_shift logical_and logical_or logical_xor equal not_equal
+    less less_equal greater greater_equal"""
 
 
 @pytest.fixture
@@ -40,7 +40,14 @@ def test_unary_ufuncs(dtype, rng):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("bool", "bool"), ("int8", "uint8"), ("int64", "uint64"), ("uint64", "int8"), ("float32", "int16"), ("float64", "float16")],
+    [
+        ("bool", "bool"),
+        ("int8", "uint8"),
+        ("int64", "uint64"),
+        ("uint64", "int8"),
+        ("float32", "int16"),
+        ("float64", "float16"),
+    ],
 )
 def test_binary_ufuncs(first, second, rng):
     x, y = sample(rng, (9, 1), first), sample(rng, 20, second)
@@ -48,7 +55,9 @@ def test_binary_ufuncs(first, second, rng):
     assert_traces(lambda x, y: {ufunc.__name__: ufunc(x, y) for ufunc in ufuncs}, x, y, ulps=4)
 
 
-@pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", bfloat16, "float32", "complex64"], ids=str)
+@pytest.mark.parametrize(
+    "dtype", ["bool", "uint8", "float16", bfloat16, "float32", "complex64"], ids=str
+)
 def test_python_numbers_are_weak_and_numpys_are_not(dtype, rng):
     x = sample(rng, 20, dtype)
     numbers = [True, 3, 0.1, 2j, np.int64(3), np.float64(0.1), np.array(0.5, np.float32), [2]]
@@ -80,33 +89,145 @@ def namespace(x):
 
 EXPRESSIONS = [
     lambda x: (x**2, x**3, abs(x) ** 0.5, x**-1, abs(x) ** 1.7, 2**x, x**0, x.astype(int) ** 5),
-    lambda x: (-x, +x, ~(x > 0), (x > 0) & (x < 1) | (x < -1), x // 0.3, x % 0.3, round(x.sum(), 1)),
-    lambda x: (x.sum(1), x.prod(0), x.min(), x.mean((0, 2)), x.var(ddof=1), x.argmin(1), x.any(), x.round(1)),
-    lambda x: (np.amax(x, 1), np.nanmean(a=x), np.count_nonzero(x > 0, 1), np.around(x, 1), np.fix(x)),
-    lambda x: (np.add.reduce(x), np.maximum.reduce(x, (0, 1)), np.logaddexp.reduce(x, 2, keepdims=True)),
-    lambda x: (np.fmin.reduce(x, None), np.logical_or.reduce(x > 1, 1), np.add.reduce(x, 1, initial=3, where=x > 0)),
-    lambda x: (np.multiply.accumulate(x, 1), np.minimum.accumulate(x), np.fmax.accumulate(np.log(x), 2)),
-    lambda x: (np.bitwise_and.reduce((x * 9).astype("i1"), 0, where=x > 0), np.logical_xor.accumulate(x > 0, 2)),
-    lambda x: (np.add(x, 1, dtype=np.float64), np.where(x > 0, x, 0), np.where(x, 1, 2.5), np.where(True, x[0], x)),
-    lambda x: (np.clip(x, -1, 1), x.clip(min=0), np.clip(x, None, x[0]), x.astype("i2").clip(0.5, 1)),
-    lambda x: (np.diff(x), np.diff(x, 2, 1), np.diff(x > 0, axis=0), np.diff(x, prepend=0, append=x), np.diff(x, 9)),
-    lambda x: (np.zeros_like(x), np.ones_like(x, int), np.full_like(x, x.max(), shape=(2, 2)), np.full_like(x[0, 0, 0], 2)),
-    lambda x: (x * np.arange(5), np.arange(9, 0, -2, like=x), np.arange(0, 1, 0.3, like=x), np.arange(0, like=x)),
-    lambda x: (x.reshape(-1), x.reshape(6, 10), np.reshape(x, (5, -1), order="F"), x.T.ravel(), x.flatten()),
-    lambda x: (x.sum(0, keepdims=True).reshape(4, 1, 5), x[:1, :1, :1].reshape(()) + 1, x[:0].reshape(5, 0)),
-    lambda x: (x.T, x.mT, x.transpose(1, 2, 0), np.transpose(x, [0, -1, 1]), x.swapaxes(0, 1), np.moveaxis(x, 0, -1)),
-    lambda x: (np.flip(x), np.flip(x, 1).cumsum(1), x[:1].squeeze(), x[:, 2:3].squeeze(1), np.expand_dims(x, (0, -1))),
+    lambda x: (
+        -x,
+        +x,
+        ~(x > 0),
+        (x > 0) & (x < 1) | (x < -1),
+        x // 0.3,
+        x % 0.3,
+        round(x.sum(), 1),
+    ),
+    lambda x: (
+        x.sum(1),
+        x.prod(0),
+        x.min(),
+        x.mean((0, 2)),
+        x.var(ddof=1),
+        x.argmin(1),
+        x.any(),
+        x.round(1),
+    ),
+    lambda x: (
+        np.amax(x, 1),
+        np.nanmean(a=x),
+        np.count_nonzero(x > 0, 1),
+        np.around(x, 1),
+        np.fix(x),
+    ),
+    lambda x: (
+        np.add.reduce(x),
+        np.maximum.reduce(x, (0, 1)),
+        np.logaddexp.reduce(x, 2, keepdims=True),
+    ),
+    lambda x: (
+        np.fmin.reduce(x, None),
+        np.logical_or.reduce(x > 1, 1),
+        np.add.reduce(x, 1, initial=3, where=x > 0),
+    ),
+    lambda x: (
+        np.multiply.accumulate(x, 1),
+        np.minimum.accumulate(x),
+        np.fmax.accumulate(np.log(x), 2),
+    ),
+    lambda x: (
+        np.bitwise_and.reduce((x * 9).astype("i1"), 0, where=x > 0),
+        np.logical_xor.accumulate(x > 0, 2),
+    ),
+    lambda x: (
+        np.add(x, 1, dtype=np.float64),
+        np.where(x > 0, x, 0),
+        np.where(x, 1, 2.5),
+        np.where(True, x[0], x),
+    ),
+    lambda x: (
+        np.clip(x, -1, 1),
+        x.clip(min=0),
+        np.clip(x, None, x[0]),
+        x.astype("i2").clip(0.5, 1),
+    ),
+    lambda x: (
+        np.diff(x),
+        np.diff(x, 2, 1),
+        np.diff(x > 0, axis=0),
+        np.diff(x, prepend=0, append=x),
+        np.diff(x, 9),
+    ),
+    lambda x: (
+        np.zeros_like(x),
+        np.ones_like(x, int),
+        np.full_like(x, x.max(), shape=(2, 2)),
+        np.full_like(x[0, 0, 0], 2) + 1,
+    ),
+    lambda x: (
+        x * np.arange(5),
+        np.arange(9, 0, -2, like=x),
+        np.arange(0, 1, 0.3, like=x),
+        np.arange(0, like=x),
+    ),
+    lambda x: (
+        x.reshape(-1),
+        x.reshape(6, 10),
+        np.reshape(x, (5, -1), order="F"),
+        x.T.ravel(),
+        x.flatten(),
+    ),
+    lambda x: (
+        x.sum(0, keepdims=True).reshape(4, 1, 5),
+        x[:1, :1, :1].reshape(()) + 1,
+        x[:0].reshape(5, 0),
+    ),
+    lambda x: (
+        x.T,
+        x.mT,
+        x.transpose(1, 2, 0),
+        np.transpose(x, [0, -1, 1]),
+        x.swapaxes(0, 1),
+        np.moveaxis(x, 0, -1),
+    ),
+    lambda x: (
+        np.flip(x),
+        np.flip(x, 1).cumsum(1),
+        x[:1].squeeze(),
+        x[:, 2:3].squeeze(1),
+        np.expand_dims(x, (0, -1)),
+    ),
     lambda x: (np.broadcast_to(x[:, :1], (2, 3, 7, 5)).sum(2), np.broadcast_to(x.sum(), (2, 3))),
-    lambda x: (x[1], x[-1, 2, 3], x[..., 0], x[None, 1:, None, ::2], x[:, ::-1], x[:, 3:0:-2], x[5:], x[:, -99:99], x[()]),
+    lambda x: (
+        x[1],
+        x[-1, 2, 3],
+        x[..., 0],
+        x[None, 1:, None, ::2],
+        x[:, ::-1],
+        x[:, 3:0:-2],
+        x[5:],
+        x[:, -99:99],
+        x[()],
+    ),
     lambda x: (x[np.int64(1)], x[:: 10**30], x[1:1:-1], [row.sum() for row in x]),
-    lambda x: (np.concatenate([x, x[:, :1] > 0], 1), np.stack([x, -x], -1), np.concatenate([x, [1]], None)),
+    lambda x: (
+        np.concatenate([x, x[:, :1] > 0], 1),
+        np.stack([x, -x], -1),
+        np.concatenate([x, [1]], None),
+    ),
     lambda x: ((x + 2j * x).real, (x * 1j).imag, abs(x + 1j), (x + 1j).conj(), x.real, x.imag),
-    lambda x: (len(x), x.ndim, x.size, x.nbytes, x.dtype, np.shape(x), np.result_type(x, 1.0), np.iscomplexobj(x)),
+    lambda x: (
+        len(x),
+        x.ndim,
+        x.size,
+        x.nbytes,
+        x.dtype,
+        np.shape(x),
+        np.result_type(x, 1.0),
+        np.iscomplexobj(x),
+    ),
     namespace,
 ]
 
 
-@pytest.mark.parametrize("expression", EXPRESSIONS, ids=lambda f: f"line{f.__code__.co_firstlineno}")
+@pytest.mark.parametrize(
+    "expression", EXPRESSIONS, ids=lambda f: f"line{f.__code__.co_firstlineno}"
+)
 def test_expressions(expression, rng):
     assert_traces(expression, sample(rng, (3, 4, 5), np.float32))
 
