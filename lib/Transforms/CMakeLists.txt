@@ -6,6 +6,7 @@ add_scanfold_component(ScanfoldTransforms
   Decompose/Elementwise.cpp
   Decompose/Extrema.cpp
   Decompose/Functions.cpp
+  Decompose/Piecewise.cpp
   Decompose/Products.cpp
   Decompose/Rounding.cpp
   Decompose/Shapes.cpp

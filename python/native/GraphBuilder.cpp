@@ -8,6 +8,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "scanfold/Dialect/Inference.h"
 #include "scanfold/JIT/Program.h"
+#include "scanfold/Transforms/Piecewise.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <nanobind/stl/optional.h>
@@ -246,6 +247,17 @@ public:
     return add(IotaOp::create(b, loc, type, 0, get(size)));
   }
 
+  /// One step of the named reduction or scan that gives `result`.
+  Ids piecewise(Id result, PiecewiseStep step, const Ids &operands) {
+    auto op = get(result).getDefiningOp<Accumulation>();
+    if (!op)
+      raise(PyExc_ValueError, "expected a named reduction or scan");
+    Ids results;
+    for (Value value : buildPiecewise(b, op, step, get(operands)))
+      results.push_back(add(value));
+    return results;
+  }
+
   /// Drops what the results do not need. Returns the program, and the ids of
   /// the arguments that are left.
   std::pair<std::shared_ptr<Program>, Ids> finish(const Ids &results) {
@@ -334,6 +346,12 @@ private:
 } // namespace
 
 void bindGraphBuilder(nb::module_ &module) {
+  nb::enum_<PiecewiseStep>(module, "Step")
+      .value("START", PiecewiseStep::Start)
+      .value("MERGE", PiecewiseStep::Merge)
+      .value("CARRY", PiecewiseStep::Carry)
+      .value("FINISH", PiecewiseStep::Finish);
+
   using B = GraphBuilder;
   nb::class_<B>(module, "GraphBuilder")
       .def(nb::init<>())
@@ -353,6 +371,7 @@ void bindGraphBuilder(nb::module_ &module) {
       .def("slice", &B::slice)
       .def("concat", &B::concat)
       .def("iota", &B::iota)
+      .def("piecewise", &B::piecewise)
       .def("finish", &B::finish);
 }
 

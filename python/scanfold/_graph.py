@@ -209,6 +209,13 @@ class Graph:
         shape = inputs[0].shape if name == "scan" else _reduced(inputs[0].shape, axes, False)
         return [self._value(result, shape) for result in results], combiner
 
+    def piecewise(
+        self, result: Value, step: _native.Step, operands: Sequence[Value], shape: Shape
+    ) -> list[Value]:
+        """A step of the named op that gives `result`, as in Transforms/Piecewise.h."""
+        ids = self._builder.piecewise(result.id, step, [x.id for x in operands])
+        return [self._value(id, shape) for id in ids]
+
     def tensor(self, x: Value) -> Value:
         """Turns a scalar into an array of rank 0."""
         self._refuse_in_combiner()

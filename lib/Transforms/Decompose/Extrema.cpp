@@ -85,6 +85,11 @@ public:
     return choose(beats(b[0], a[0]), b, a);
   }
 
+  State reindex(const State &state,
+                function_ref<Scalar(Scalar)> move) const override {
+    return {state[0], select(state[1] == kNoIndex, state[1], move(state[1]))};
+  }
+
   Element finish(const State &state, Scalar) const override {
     Scalar value = state[0], index = state[1];
     if (!use.skipsNan && !use.hasWhere)

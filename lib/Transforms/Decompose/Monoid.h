@@ -50,6 +50,11 @@ public:
   virtual State liftInitial(const Element &initial) const {
     return lift(initial, {});
   }
+  /// Passes each index that the state holds through `move`.
+  virtual State reindex(const State &state,
+                        function_ref<Scalar(Scalar)> /*move*/) const {
+    return state;
+  }
   /// Whether `skip_nan` is met without masking.
   virtual bool ignoresNan() const { return false; }
   /// Whether a scan needs short chains of roundings.
