@@ -38,6 +38,27 @@ static void copyElements(CodeBuilder &builder, Type vector, Int count,
   });
 }
 
+/// Stores the first `count` lanes, which are not all, with one store for each
+/// bit of `count`. All rows take the same branches.
+static void storeByHalves(CodeBuilder &builder, Value vector, Value pointer,
+                          Int count) {
+  int64_t lanes = getLanes(vector), bytes = getElementBytes(vector.getType());
+  for (int64_t half = lanes / 2; half; half /= 2) {
+    Value lower = builder.shuffle(vector, vector, half, std::identity());
+    Value upper = builder.shuffle(vector, vector, half,
+                                  [&](int64_t lane) { return half + lane; });
+    Value rest = builder.allocate(lower.getType());
+    builder.store(lower, rest);
+    builder.ifThen(count & half, [&] {
+      builder.store(
+          lower, builder.offset(pointer, (count & (lanes - 2 * half)) * bytes),
+          1);
+      builder.store(upper, rest);
+    });
+    vector = builder.load(lower.getType(), rest);
+  }
+}
+
 namespace {
 
 class CpuMachine : public Machine {
@@ -171,6 +192,8 @@ void CpuMachine::storeSome(CodeBuilder &builder, Value vector, Value pointer,
                                 /*alignment=*/1);
     return;
   }
+  if (stride.is(getElementBytes(type)) && llvm::isPowerOf2_64(getLanes(vector)))
+    return storeByHalves(builder, vector, pointer, count);
   Value buffer = builder.allocate(type);
   builder.store(vector, buffer);
   copyElements(builder, type, count, buffer, getElementBytes(type), pointer,

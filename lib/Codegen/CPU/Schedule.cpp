@@ -96,11 +96,11 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
       rowLanes = lanes;
     --vectorLoop;
     unrolled = inner.size;
-    // The copies already are independent work, so each takes one register.
-    lanes = std::min<int64_t>(
-        lanes, target.vectorBytes /
-                   std::min<int64_t>(bytes.narrowest * 2,
-                                     std::max<int64_t>(bytes.narrowest, 4)));
+    // The copies already are independent work, so each takes one register. LLVM
+    // shuffles bytes well only in groups of 16.
+    lanes = std::max<int64_t>(16 / bytes.narrowest,
+                              target.vectorBytes /
+                                  std::max<int64_t>(bytes.narrowest, 4));
     lanes = floorToPowerOfTwo(lanes);
   }
 

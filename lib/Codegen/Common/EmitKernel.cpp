@@ -27,6 +27,12 @@ constexpr int64_t kCachedRowLength = 1 << 17;
 
 namespace {
 
+/// Consecutive steps of a sweep. The first `whole` of them have all their
+/// lanes.
+struct Steps {
+  Int first, count, whole;
+};
+
 class KernelEmitter {
 public:
   KernelEmitter(CodeBuilder &builder, Machine &machine, const Frame &frame,
@@ -46,8 +52,11 @@ private:
   void forEachPanel(function_ref<void()> body);
   void forEachTile(function_ref<void()> body);
   void emitSweep(const Sweep &sweep, Int merging);
-  void emitRun(const Sweep &sweep, Int runInSweep);
-  void emitBurst(const Sweep &sweep, Int firstStep, Int numSteps);
+  Steps getSteps(Int first, Int limit, int64_t most) const;
+  void forEachRun(Int first, Int count,
+                  function_ref<void(Int run, Steps steps)> body);
+  void emitRun(const Sweep &sweep, Steps steps);
+  void emitBurst(const Sweep &sweep, Steps steps);
   void emitStep(const Sweep &sweep, Int step, bool whole);
   void prefetch(const Sweep &sweep, const Point &point);
   void emitEpilogue();
@@ -219,7 +228,7 @@ void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
         sweep.unparks && index == stages.parkedIn ? AfterStore::Reuse : next);
 }
 
-void KernelEmitter::emitBurst(const Sweep &sweep, Int firstStep, Int numSteps) {
+void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
   for (FoldOp op : sweep.folds)
     folds[op]->enterBurst();
   for (Prefix *prefix : getPrefixes(sweep))
@@ -232,14 +241,18 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Int firstStep, Int numSteps) {
   if (tiling.isAcrossRows() && !machine.hasTeams()) {
     atRows([&](const Point &rows) {
       evaluate(sweep.perRow, rows);
-      emitSteps(firstStep, numSteps, !rows.count);
+      emitSteps(steps.first, steps.count, !rows.count);
     });
   } else {
     evaluate(sweep.perRow, {indices, countRows()});
-    Int numWhole = select(usesWholeVectors(),
-                          max(min(wholeSteps - firstStep, numSteps), 0), 0);
-    emitSteps(firstStep, numWhole, true);
-    emitSteps(firstStep + numWhole, numSteps - numWhole, false);
+    Int whole = select(usesWholeVectors(), steps.whole, 0);
+    emitSteps(steps.first, whole, true);
+    // One thread has one partial step at most, and its mask serves every row.
+    if (machine.hasTeams())
+      emitSteps(steps.first + whole, steps.count - whole, false);
+    else
+      builder.ifThen(whole < steps.count,
+                     [&] { emitStep(sweep, wholeSteps, false); });
   }
 
   for (FoldOp op : sweep.folds)
@@ -248,17 +261,53 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Int firstStep, Int numSteps) {
     prefix->leaveBurst();
 }
 
-void KernelEmitter::emitRun(const Sweep &sweep, Int runInSweep) {
-  int64_t runSteps = tiling.getRunSteps();
-  int64_t burst = std::min(tiling.schedule.getBurst(), runSteps);
-  Int first = runInSweep * runSteps;
-  Int steps = min(sweepSteps - first, runSteps);
-  builder.repeat(
-      0, burst == runSteps ? 1 : ceilDiv(steps, burst), [&](Int number) {
-        Int done = number * burst;
-        Int count = burst == runSteps ? steps : min(steps - done, burst);
-        forEachTile([&] { emitBurst(sweep, first + done, count); });
-      });
+Steps KernelEmitter::getSteps(Int first, Int limit, int64_t most) const {
+  Int count = min(limit - first, most);
+  return {first, count, max(min(wholeSteps - first, count), 0)};
+}
+
+void KernelEmitter::emitRun(const Sweep &sweep, Steps steps) {
+  int64_t burst = tiling.schedule.getBurst();
+  if (burst >= tiling.getRunSteps())
+    return forEachTile([&] { emitBurst(sweep, steps); });
+  builder.repeat(0, ceilDiv(steps.count, burst), [&](Int number) {
+    Steps some = getSteps(steps.first + number * burst,
+                          steps.first + steps.count, burst);
+    forEachTile([&] { emitBurst(sweep, some); });
+  });
+}
+
+/// Each run works out the next one's steps. The first one's are then the same
+/// for every row, and a short row spends nothing on them.
+void KernelEmitter::forEachRun(Int first, Int count,
+                               function_ref<void(Int, Steps)> body) {
+  int64_t length = tiling.getRunSteps();
+  bool oneSweep = tiling.outerSwept.empty();
+  Int firstInSweep = oneSweep ? first : first % max(sweepRuns, 1);
+  Steps steps = getSteps(firstInSweep * length, sweepSteps, length);
+  if (oneSweep && count.is(1))
+    return body(first, steps);
+
+  Counter begin(builder, steps.first), size(builder, steps.count),
+      whole(builder, steps.whole);
+  auto grid = llvm::map_to_vector(tiling.outerSwept,
+                                  [&](unsigned loop) { return extents[loop]; });
+  grid.push_back(sweepRuns);
+  forEachPoint(builder, grid, first, count, [&](Int run, ArrayRef<Int> point) {
+    for (auto [loop, index] : llvm::zip_first(tiling.outerSwept, point))
+      indices[loop] = index;
+    body(run, {begin.get(), size.get(), whole.get()});
+    builder.ifThen(!equal(run + 1, first + count), [&] {
+      Int next = begin.get() + length;
+      steps = getSteps(select(oneSweep || next < sweepSteps, next, 0),
+                       sweepSteps, length);
+      begin.set(steps.first);
+      size.set(steps.count);
+      whole.set(steps.whole);
+    });
+  });
+  for (unsigned loop : tiling.outerSwept)
+    indices[loop] = 0;
 }
 
 void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
@@ -276,20 +325,14 @@ void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
   Int count = select(wholeRows, runs, min(runs - first, frame.chunkRuns));
   count = select(merging, ceilDiv(frame.chunks, frame.teamSize), count);
 
-  SmallVector<Int> grid;
-  for (unsigned loop : tiling.outerSwept)
-    grid.push_back(extents[loop]);
-  grid.push_back(sweepRuns);
-  forEachPoint(builder, grid, first, count, [&](Int run, ArrayRef<Int> point) {
-    for (auto [loop, index] : llvm::zip_first(tiling.outerSwept, point))
-      indices[loop] = index;
+  forEachRun(first, count, [&](Int run, Steps steps) {
     auto takePartials = [&] {
       for (FoldOp op : sweep.folds)
         folds[op]->takePartial(run * frame.teamSize + frame.teamRank);
     };
     builder.ifThen(
         merging, [&] { forEachTile(takePartials); },
-        [&] { emitRun(sweep, point.back()); });
+        [&] { emitRun(sweep, steps); });
 
     Int isLast = equal(run + 1, first + count);
     forEachTile([&] {
@@ -301,9 +344,6 @@ void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
       });
     });
   });
-  for (unsigned loop : tiling.outerSwept)
-    indices[loop] = 0;
-
   forEachTile([&] {
     for (FoldOp op : sweep.folds)
       folds[op]->finish(/*isPartial=*/!(wholeRows || merging));

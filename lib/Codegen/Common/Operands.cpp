@@ -15,6 +15,7 @@ namespace mlir::scanfold {
 /// About what a core reads in the latency of memory. On Zen 2, 512 bytes leave
 /// narrow loads waiting, and 2048 are a fifth slower for all.
 constexpr int64_t kPrefetchBytes = 768;
+constexpr int64_t kRowsWorthStreaming = 2048;
 
 Int Operands::Linear::at(ArrayRef<Int> indices) const {
   Int sum = base;
@@ -172,12 +173,20 @@ void Operands::storeLanes(Value vector, Value pointer, Int stride,
   if (!known)
     return machine.storeSome(builder, vector, pointer, stride, *count);
   if (stride.is(getElementBytes(part))) {
-    if (!count && next != AfterStore::Reuse)
-      return machine.store(builder, vector, pointer,
-                           next == AfterStore::ItsNeighbour);
-    return builder.store(
-        builder.shuffle(vector, vector, *known, std::identity()), pointer,
-        machine.getAlignment(part));
+    // A tail goes through the cache, and is slow in a line that does not.
+    Int length = extents[tiling.vectorLoop];
+    Int hasFewTails = length > kRowsWorthStreaming || !(length % tiling.lanes);
+    return builder.ifThen(
+        !count && next != AfterStore::Reuse && hasFewTails,
+        [&] {
+          machine.store(builder, vector, pointer,
+                        next == AfterStore::ItsNeighbour);
+        },
+        [&] {
+          builder.store(
+              builder.shuffle(vector, vector, *known, std::identity()), pointer,
+              machine.getAlignment(count ? part : vector.getType()));
+        });
   }
   for (int64_t lane : llvm::seq(*known)) {
     Value element = vector::ExtractOp::create(builder, vector, lane);
