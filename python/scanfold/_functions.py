@@ -152,11 +152,13 @@ def _arange(
         start, stop = 0, start
     if all(isinstance(bound, int | np.integer) for bound in (start, stop, step)):
         start, stop, step = map(operator.index, (start, stop, step))
-        size, natural = -((start - stop) // step), np.int64
+        size, natural = -((start - stop) // step), "int64"
     else:
-        size, natural = math.ceil((float(stop) - float(start)) / float(step)), np.float64
+        size, natural = math.ceil((float(stop) - float(start)) / float(step)), "float64"
     # As in NumPy, the first two elements set the step.
-    first, second = np.array([start, start + step]).astype(as_dtype(dtype or natural))
+    first, second = np.array([start, start + step]).astype(
+        as_dtype(natural if dtype is None else dtype)
+    )
     with np.errstate(all="ignore"):
         return Tracer(graph().iota(max(size, 0))).astype(first.dtype) * (second - first) + first
 
@@ -173,7 +175,7 @@ class _Namespace:
     ) -> Any:
         if not isinstance(obj, Tracer):
             return np.asarray(obj, dtype, copy=copy)
-        return _astype(obj, dtype or obj.dtype, copy=bool(copy))
+        return _astype(obj, obj.dtype if dtype is None else dtype, copy=bool(copy))
 
     def __getattr__(self, name: str) -> Any:
         for module in (_reductions, _scans, _rounding):

@@ -343,8 +343,10 @@ class Graph:
 
         return (
             self.tensor(x).id,
-            initial and fit("initial", initial, _reduced(x.shape, axes, initial.ndim == x.ndim)),
-            where and fit("where", self.tensor(where), x.shape),
+            fit("initial", initial, _reduced(x.shape, axes, initial.ndim == x.ndim))
+            if initial
+            else None,
+            fit("where", self.tensor(where), x.shape) if where else None,
         )
 
     def _refuse_in_combiner(self) -> None:
