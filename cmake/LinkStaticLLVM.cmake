@@ -24,11 +24,11 @@ list(JOIN hidden ":" excluded)
 file(CONFIGURE OUTPUT exports.map CONTENT "SCANFOLD { global: *; };\n")
 target_link_options(Scanfold PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map
-  LINKER:--exclude-libs=${excluded} LINKER:--gc-sections,--icf=safe,-z,defs)
+  LINKER:--exclude-libs=${excluded} LINKER:--gc-sections,-z,defs)
 
 foreach(archives hidden shared optimizer)
   list(TRANSFORM ${archives} PREPEND ${LLVM_LIBRARY_DIR}/)
 endforeach()
 # A client takes from the public archives only the files that libScanfold lacks.
 target_link_libraries(Scanfold PUBLIC ${shared} ${optimizer}
-                      PRIVATE ${hidden} -l:libz.a -l:libzstd.a)
+                      PRIVATE ${hidden} z zstd)
