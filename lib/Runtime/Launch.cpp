@@ -18,8 +18,9 @@ namespace sfrt {
 constexpr double kThreadCost = 60'000;
 /// Moving a byte through the outer caches, in instructions.
 constexpr double kByteCost = 0.25;
-/// More tasks than threads even out their speeds.
-constexpr int64_t kTasksPerThread = 8;
+/// More tasks than threads even out their speeds, if each is still worth
+/// several threads.
+constexpr double kTasksPerThread = 8, kTaskWorth = 4;
 /// A result this large would only push the input out of the last-level cache.
 constexpr double kStreamBytes = 8 << 20;
 /// A chunk's partial state must be small beside its elements.
@@ -54,11 +55,12 @@ void Launch::plan(const Work &work) {
                  double(work.sweeps) *
                  double(ceilDiv(work.sweepLength, kernel.stepLength));
   double cost = double(kernel.stepCost) + kByteCost * double(kernel.stepBytes);
-  threads =
-      int(std::clamp(steps * cost / kThreadCost, 1.0, 1.0 * getNumThreads()));
+  double worth = steps * cost / kThreadCost;
+  threads = int(std::clamp(worth, 1.0, 1.0 * getNumThreads()));
   shared.stream = steps * double(kernel.stepStoreBytes) >= kStreamBytes;
 
-  int64_t tasks = threads * kTasksPerThread;
+  int64_t tasks = threads * int64_t(std::clamp(worth / threads / kTaskWorth,
+                                               1.0, kTasksPerThread));
   int64_t minRuns = kMinChunkElements / (kernel.runSteps * kernel.stepElements);
   if (kernel.acrossRows && kernel.maxPanelTiles > 1)
     minRuns = kMinChunkRunsAcross;
@@ -78,7 +80,9 @@ void Launch::plan(const Work &work) {
   panels = work.lines * ceilDiv(work.lineTiles, shared.panelTiles);
 
   // A split scan reads its input twice, so it waits until threads would idle.
-  int64_t enough = kernel.scans || kernel.numSweeps > 1 ? threads : tasks / 2;
+  int64_t enough = kernel.scans || kernel.numSweeps > 1
+                       ? threads
+                       : std::max<int64_t>(threads, tasks / 2);
   if (threads > 1 && panels < enough && kernel.numSweeps > 0)
     shared.chunks = std::max<int64_t>(1, ceilDiv(runs, shared.chunkRuns));
   panelsPerTask = threads == 1 ? panels : ceilDiv(panels, tasks);

@@ -67,6 +67,15 @@ struct Job {
   void (*body)(void *, int64_t) = nullptr;
   void *state = nullptr;
   int64_t tasks = 0;
+  int threads = 0;
+};
+
+/// The tasks that one thread does first. It then meets the same data in each
+/// call, which may still be in its cache. Threads that finish early help
+/// others.
+struct alignas(64) Share {
+  std::atomic<int64_t> next = 0;
+  int64_t end = 0;
 };
 
 /// The caller offers seats, and withdraws the empty ones when the tasks run
@@ -75,18 +84,23 @@ struct Job {
 class Pool {
 public:
   /// Does nothing, and returns false, if another call has the pool.
-  bool tryRun(const Job &newJob, int helpers) {
+  bool tryRun(const Job &newJob) {
+    int helpers = newJob.threads - 1;
     if (isBusy.exchange(true, std::memory_order_acquire))
       return false;
     if (workers < helpers)
       growTo(helpers);
     job = newJob;
-    nextTask.store(0, std::memory_order_relaxed);
+    for (int thread = 0; thread < job.threads; ++thread) {
+      shares[thread].next.store(job.tasks * thread / job.threads,
+                                std::memory_order_relaxed);
+      shares[thread].end = job.tasks * (thread + 1) / job.threads;
+    }
     finished.value.store(0, std::memory_order_relaxed);
     seats.value = helpers;
     seats.wake(helpers);
 
-    runTasks();
+    runTasks(0);
 
     int seated = helpers - seats.value.exchange(0);
     for (int done = finished.value; done != seated; done = finished.value)
@@ -96,22 +110,27 @@ public:
   }
 
 private:
-  void runTasks() {
-    for (int64_t task = nextTask++; task < job.tasks; task = nextTask++)
-      job.body(job.state, task);
+  void runTasks(int thread) {
+    for (int turn = 0; turn < job.threads; ++turn) {
+      Share &share = shares[(thread + turn) % job.threads];
+      while (share.next.load(std::memory_order_relaxed) < share.end)
+        if (int64_t task = share.next++; task < share.end)
+          job.body(job.state, task);
+    }
   }
 
   static void *work(void *self) {
     DefaultFloatModes modes;
     pthread_setname_np(pthread_self(), "scanfold");
-    for (auto &pool = *static_cast<Pool *>(self);;) {
+    auto &pool = *static_cast<Pool *>(self);
+    for (int thread = ++pool.started;;) {
       pool.seats.waitWhile(0);
       int free = pool.seats.value;
       while (free && !pool.seats.value.compare_exchange_weak(free, free - 1))
         relax();
       if (!free)
         continue;
-      pool.runTasks();
+      pool.runTasks(thread);
       ++pool.finished.value;
       pool.finished.wake(1);
     }
@@ -131,7 +150,8 @@ private:
   }
 
   Counter seats, finished;
-  alignas(64) std::atomic<int64_t> nextTask = 0;
+  Share shares[kMaxThreads];
+  std::atomic<int> started = 0;
   alignas(64) Job job;
   alignas(64) std::atomic<bool> isBusy = false;
   int workers = 0;
@@ -148,8 +168,8 @@ constinit Pool pool;
 
 void parallelFor(int64_t tasks, int threads,
                  void (*body)(void *state, int64_t task), void *state) {
-  int helpers = int(std::min<int64_t>({tasks, threads, kMaxThreads})) - 1;
-  if (helpers > 0 && pool.tryRun({body, state, tasks}, helpers))
+  threads = int(std::min<int64_t>({tasks, threads, kMaxThreads}));
+  if (threads > 1 && pool.tryRun({body, state, tasks, threads}))
     return;
   for (int64_t task = 0; task < tasks; ++task)
     body(state, task);
