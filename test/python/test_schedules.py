@@ -61,3 +61,14 @@ def test_matches_numpy(seed):
         actual, expected = [actual], [expected]
     for ours, theirs in zip(actual, expected, strict=True):
         np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("where", [None, 0, 2047, 2048, 70_000, 299_999])
+def test_one_element_decides_any_and_all_of_its_own_row(where):
+    x = np.zeros((3, 300_000), bool)
+    if where is not None:
+        x[1, where] = True
+    expected = [False, where is not None, False]
+    assert sf.any(x, axis=1).tolist() == expected
+    assert (~sf.all(~x, axis=1)).tolist() == expected
+    assert sf.any(x) == expected[1]

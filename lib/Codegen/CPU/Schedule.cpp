@@ -11,6 +11,7 @@ namespace mlir::scanfold {
 constexpr int64_t kAccumulators = 4;
 /// More lanes would leave short rows mostly padding.
 constexpr int64_t kMaxLanes = 64;
+
 /// Rows that a panel reads side by side: enough to make loading and storing the
 /// accumulators cheap, few enough for the prefetcher and for one cache set.
 constexpr int64_t kBurstAcrossRows = 4;
@@ -68,15 +69,26 @@ static int64_t floorToPowerOfTwo(int64_t number) {
   return int64_t(llvm::bit_floor<uint64_t>(std::max<int64_t>(number, 1)));
 }
 
+static bool hasBoolState(KernelOp kernel) {
+  return llvm::any_of(kernel.getOps(), [](Operation &op) {
+    return isa<FoldOp, PrefixOp>(op) &&
+           llvm::is_contained(op.getResultTypes(),
+                              IntegerType::get(op.getContext(), 1));
+  });
+}
+
 /// As many lanes as keep the states in half of the registers, but never so few
 /// that a 32-bit tensor would not fill one.
-static int64_t chooseLanes(const LaneBytes &bytes, const Target &target) {
+static int64_t chooseLanes(KernelOp kernel, const LaneBytes &bytes,
+                           const Target &target) {
   int64_t vector = target.vectorBytes;
   int64_t lanes = kAccumulators * vector / bytes.widest;
   if (bytes.state)
     lanes = std::min(lanes, target.vectorRegisters / 2 * vector / bytes.state);
   lanes = std::max(lanes, vector / std::max<int64_t>(bytes.narrowest, 4));
-  return std::min(floorToPowerOfTwo(lanes), kMaxLanes);
+  // Bools with more lanes than a register has bytes fall apart into scalars.
+  return std::min(floorToPowerOfTwo(lanes),
+                  hasBoolState(kernel) ? vector : kMaxLanes);
 }
 
 ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
@@ -85,13 +97,17 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
   ArrayRef<Loop> loops = nest.getLoops();
   const Loop &inner = loops.back();
   int64_t vectorLoop = std::ssize(loops) - 1;
-  int64_t lanes = chooseLanes(bytes, target), unrolled = 1, rowLanes = 1;
+  int64_t lanes = chooseLanes(kernel, bytes, target), unrolled = 1,
+          rowLanes = 1;
 
   // A short innermost loop would leave lanes empty, so vectors follow the next.
   bool isShort = inner.size && (inner.swept ? inner.size <= kShortAxes
                                             : inner.size * bytes.narrowest <
                                                   kUsefulVectorBytes);
-  if (isShort && nest.canUnroll()) {
+  // That gains nothing if the next is a short sweep.
+  bool isNextShort = loops.size() > 1 && loops.end()[-2].swept &&
+                     loops.end()[-2].size && loops.end()[-2].size <= kShortAxes;
+  if (isShort && nest.canUnroll() && (inner.swept || !isNextShort)) {
     if (inner.swept && nest.countSwept() == 1)
       rowLanes = lanes;
     --vectorLoop;
@@ -112,7 +128,9 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
           std::min(lanes, int64_t(llvm::bit_ceil<uint64_t>(vectorized.size)));
     bool sweepsOutside = nest.countSwept() > (unrolled > 1 && inner.swept);
     if (sweepsOutside && (!vectorized.size || vectorized.size > lanes)) {
-      burst = kBurstAcrossRows;
+      // Accumulators much wider than the elements need more rows to pay for
+      // them.
+      burst = kBurstAcrossRows * (bytes.state > 2 * bytes.narrowest ? 2 : 1);
       int64_t tileBytes = lanes * (inner.swept ? 1 : unrolled) *
                           std::max(bytes.state, bytes.widest);
       panel = std::clamp<int64_t>(kPanelStateBytes / tileBytes, 2, 4096);

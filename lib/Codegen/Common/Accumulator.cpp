@@ -3,6 +3,7 @@
 #include "Accumulator.h"
 
 #include "Network.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -146,6 +147,24 @@ void Fold::takePartial(Int chunk) {
   builder.ifThen(!scope.machine.hasTeams() || chunk < scope.frame.chunks,
                  [&] { hot.set(getPartial(chunk).get()); });
   run.at().set(commutative ? hot.get() : reduceTeam(hot.get()));
+}
+
+bool Fold::canSettle() const {
+  Block &body = op->getRegion(0).front();
+  Operation *logic = body.getTerminator()->getOperand(0).getDefiningOp();
+  return op->getNumResults() == 1 && op->getResult(0).getType().isInteger(1) &&
+         isa_and_present<arith::OrIOp, arith::AndIOp>(logic) &&
+         llvm::is_contained(logic->getOperands(), body.getArgument(0)) &&
+         llvm::is_contained(logic->getOperands(), body.getArgument(1)) &&
+         !tiling.isAcrossRows() && shape.copies == 1;
+}
+
+Int Fold::isSettled() {
+  Value lanes = builder.broadcast(run.at().get()[0][0], tiling.lanes);
+  Value changed = arith::XOrIOp::create(
+      builder, lanes, builder.broadcast(identity[0][0], tiling.lanes));
+  return builder.wrap(
+      vector::ReductionOp::create(builder, vector::CombiningKind::OR, changed));
 }
 
 static Int countOnes(CodeBuilder &builder, Int number) {

@@ -81,6 +81,10 @@ public:
   void leaveBurst() { run.at().set(hot.get()); }
   /// Takes a chunk's partial state, if there is one, in place of a run.
   void takePartial(Int chunk);
+  /// Whether the fold is a logical `or` or `and`, which one element can decide.
+  bool canSettle() const;
+  /// Whether this run has decided it.
+  Int isSettled();
   void endRun(Int earlierRuns, Int isLast);
   /// Leaves a partial state if `isPartial`, and otherwise the result.
   void finish(Int isPartial);

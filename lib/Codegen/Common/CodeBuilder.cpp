@@ -124,12 +124,27 @@ void CodeBuilder::ifThen(Int condition, function_ref<void()> then,
   }
 }
 
-void CodeBuilder::repeat(Int first, Int count, function_ref<void(Int)> body) {
+void CodeBuilder::repeat(Int first, Int count, function_ref<void(Int)> body,
+                         const Counter *stop) {
   if (count.is(0))
     return;
   if (count.is(1))
     return body(first);
   Value begin = getValue(first), end = getValue(first + count);
+  if (stop) {
+    auto loop =
+        scf::WhileOp::create(*this, begin.getType(), begin, nullptr, nullptr);
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(loop.getBeforeBody());
+    Value index = loop.getBeforeArguments()[0];
+    scf::ConditionOp::create(
+        *this, getCondition(wrap(index) < wrap(end) && !stop->get()), index);
+    setInsertionPointToStart(loop.getAfterBody());
+    Int current = wrap(loop.getAfterArguments()[0]);
+    body(current);
+    scf::YieldOp::create(*this, getValue(current + 1));
+    return;
+  }
   auto loop = scf::ForOp::create(*this, begin, end, getValue(1));
   InsertionGuard guard(*this);
   setInsertionPointToStart(loop.getBody());
@@ -186,11 +201,15 @@ Value CodeBuilder::getMask(Int count, int64_t lanes) {
 }
 
 void forEachPoint(CodeBuilder &builder, ArrayRef<Int> extents, Int first,
-                  Int count, function_ref<void(Int, ArrayRef<Int>)> body) {
+                  Int count, function_ref<void(Int, ArrayRef<Int>)> body,
+                  const Counter *stop) {
   if (extents.size() <= 1)
-    return builder.repeat(first, count, [&](Int number) {
-      body(number, ArrayRef(number).take_front(extents.size()));
-    });
+    return builder.repeat(
+        first, count,
+        [&](Int number) {
+          body(number, ArrayRef(number).take_front(extents.size()));
+        },
+        stop);
 
   SmallVector<Counter> counters; // Innermost first.
   Int rest = first;
@@ -201,18 +220,21 @@ void forEachPoint(CodeBuilder &builder, ArrayRef<Int> extents, Int first,
   }
   counters.emplace_back(builder, rest);
 
-  builder.repeat(first, count, [&](Int number) {
-    SmallVector<Int> indices(extents.size());
-    Int carry = 1;
-    for (auto [counter, index, extent] : llvm::zip_equal(
-             counters, llvm::reverse(indices), llvm::reverse(extents))) {
-      index = counter.get();
-      Int next = index + carry;
-      carry = equal(next, extent);
-      counter.set(select(carry, 0, next));
-    }
-    body(number, indices);
-  });
+  builder.repeat(
+      first, count,
+      [&](Int number) {
+        SmallVector<Int> indices(extents.size());
+        Int carry = 1;
+        for (auto [counter, index, extent] : llvm::zip_equal(
+                 counters, llvm::reverse(indices), llvm::reverse(extents))) {
+          index = counter.get();
+          Int next = index + carry;
+          carry = equal(next, extent);
+          counter.set(select(carry, 0, next));
+        }
+        body(number, indices);
+      },
+      stop);
 }
 
 } // namespace mlir::scanfold

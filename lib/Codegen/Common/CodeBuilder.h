@@ -10,6 +10,7 @@
 namespace mlir::scanfold {
 
 class CodeBuilder;
+class Counter;
 
 /// An i64 or i1 value, or a constant that needs no operation yet.
 class Int {
@@ -64,8 +65,9 @@ public:
 
   void ifThen(Int condition, function_ref<void()> then,
               function_ref<void()> otherwise = nullptr);
-  /// Calls `body` for `count` indices from `first`.
-  void repeat(Int first, Int count, function_ref<void(Int)> body);
+  /// Calls `body` for `count` indices from `first`, or until it sets `stop`.
+  void repeat(Int first, Int count, function_ref<void(Int)> body,
+              const Counter *stop = nullptr);
 
   /// Room for `count` values on the stack, which LLVM keeps in registers unless
   /// it is indexed at run time.
@@ -110,7 +112,8 @@ private:
 /// its point number `first`. It divides once, not once a point.
 void forEachPoint(CodeBuilder &builder, ArrayRef<Int> extents, Int first,
                   Int count,
-                  function_ref<void(Int number, ArrayRef<Int> indices)> body);
+                  function_ref<void(Int number, ArrayRef<Int> indices)> body,
+                  const Counter *stop = nullptr);
 
 } // namespace mlir::scanfold
 

@@ -24,6 +24,7 @@ namespace mlir::scanfold {
 
 /// Two rows of this many elements still fit in the caches near a core.
 constexpr int64_t kCachedRowLength = 1 << 17;
+constexpr int64_t kNarrowPanelTiles = 16, kNarrowPanelBurst = 16;
 
 namespace {
 
@@ -52,8 +53,8 @@ private:
   void forEachPanel(function_ref<void()> body);
   void forEachTile(function_ref<void()> body);
   void emitSweep(const Sweep &sweep, Int merging);
-  Steps getSteps(Int first, Int limit, int64_t most) const;
-  void forEachRun(Int first, Int count,
+  Steps getSteps(Int first, Int limit, Int most) const;
+  void forEachRun(Int first, Int count, const Counter *stop,
                   function_ref<void(Int run, Steps steps)> body);
   void emitRun(const Sweep &sweep, Steps steps);
   void emitBurst(const Sweep &sweep, Steps steps);
@@ -261,7 +262,7 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
     prefix->leaveBurst();
 }
 
-Steps KernelEmitter::getSteps(Int first, Int limit, int64_t most) const {
+Steps KernelEmitter::getSteps(Int first, Int limit, Int most) const {
   Int count = min(limit - first, most);
   return {first, count, max(min(wholeSteps - first, count), 0)};
 }
@@ -270,16 +271,21 @@ void KernelEmitter::emitRun(const Sweep &sweep, Steps steps) {
   int64_t burst = tiling.schedule.getBurst();
   if (burst >= tiling.getRunSteps())
     return forEachTile([&] { emitBurst(sweep, steps); });
-  builder.repeat(0, ceilDiv(steps.count, burst), [&](Int number) {
-    Steps some = getSteps(steps.first + number * burst,
-                          steps.first + steps.count, burst);
+  // The rows of a narrow panel lie close together, and make one stream.
+  Int isNarrow = numTiles <= kNarrowPanelTiles;
+  Int length = select(isNarrow, kNarrowPanelBurst, burst);
+  Int bursts = select(isNarrow, ceilDiv(steps.count, kNarrowPanelBurst),
+                      ceilDiv(steps.count, burst));
+  builder.repeat(0, bursts, [&](Int number) {
+    Steps some = getSteps(steps.first + number * length,
+                          steps.first + steps.count, length);
     forEachTile([&] { emitBurst(sweep, some); });
   });
 }
 
 /// Each run works out the next one's steps. The first one's are then the same
 /// for every row, and a short row spends nothing on them.
-void KernelEmitter::forEachRun(Int first, Int count,
+void KernelEmitter::forEachRun(Int first, Int count, const Counter *stop,
                                function_ref<void(Int, Steps)> body) {
   int64_t length = tiling.getRunSteps();
   bool oneSweep = tiling.outerSwept.empty();
@@ -293,19 +299,22 @@ void KernelEmitter::forEachRun(Int first, Int count,
   auto grid = llvm::map_to_vector(tiling.outerSwept,
                                   [&](unsigned loop) { return extents[loop]; });
   grid.push_back(sweepRuns);
-  forEachPoint(builder, grid, first, count, [&](Int run, ArrayRef<Int> point) {
-    for (auto [loop, index] : llvm::zip_first(tiling.outerSwept, point))
-      indices[loop] = index;
-    body(run, {begin.get(), size.get(), whole.get()});
-    builder.ifThen(!equal(run + 1, first + count), [&] {
-      Int next = begin.get() + length;
-      steps = getSteps(select(oneSweep || next < sweepSteps, next, 0),
-                       sweepSteps, length);
-      begin.set(steps.first);
-      size.set(steps.count);
-      whole.set(steps.whole);
-    });
-  });
+  forEachPoint(
+      builder, grid, first, count,
+      [&](Int run, ArrayRef<Int> point) {
+        for (auto [loop, index] : llvm::zip_first(tiling.outerSwept, point))
+          indices[loop] = index;
+        body(run, {begin.get(), size.get(), whole.get()});
+        builder.ifThen(!equal(run + 1, first + count), [&] {
+          Int next = begin.get() + length;
+          steps = getSteps(select(oneSweep || next < sweepSteps, next, 0),
+                           sweepSteps, length);
+          begin.set(steps.first);
+          size.set(steps.count);
+          whole.set(steps.whole);
+        });
+      },
+      stop);
   for (unsigned loop : tiling.outerSwept)
     indices[loop] = 0;
 }
@@ -325,25 +334,35 @@ void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
   Int count = select(wholeRows, runs, min(runs - first, frame.chunkRuns));
   count = select(merging, ceilDiv(frame.chunks, frame.teamSize), count);
 
-  forEachRun(first, count, [&](Int run, Steps steps) {
-    auto takePartials = [&] {
-      for (FoldOp op : sweep.folds)
-        folds[op]->takePartial(run * frame.teamSize + frame.teamRank);
-    };
-    builder.ifThen(
-        merging, [&] { forEachTile(takePartials); },
-        [&] { emitRun(sweep, steps); });
+  // Once `any` or `all` is decided, the rest of the row need not be read.
+  bool maySkip = sweep.onlyFolds() && sweep.folds.size() == 1 &&
+                 folds[sweep.folds[0]]->canSettle() && !machine.hasTeams() &&
+                 tiling.schedule.getPanel() == 1;
+  Counter settled(builder, 0);
+  forEachRun(
+      first, count, maySkip ? &settled : nullptr, [&](Int run, Steps steps) {
+        auto takePartials = [&] {
+          for (FoldOp op : sweep.folds)
+            folds[op]->takePartial(run * frame.teamSize + frame.teamRank);
+        };
+        builder.ifThen(
+            merging, [&] { forEachTile(takePartials); },
+            [&] { emitRun(sweep, steps); });
 
-    Int isLast = equal(run + 1, first + count);
-    forEachTile([&] {
-      for (FoldOp op : sweep.folds)
-        folds[op]->endRun(run - first, isLast);
-      builder.ifThen(!isLast, [&] {
-        for (Prefix *prefix : active)
-          prefix->endRun(run);
+        Int isLast = equal(run + 1, first + count);
+        if (maySkip) {
+          settled.set(folds[sweep.folds[0]]->isSettled());
+          isLast = isLast || settled.get();
+        }
+        forEachTile([&] {
+          for (FoldOp op : sweep.folds)
+            folds[op]->endRun(run - first, isLast);
+          builder.ifThen(!isLast, [&] {
+            for (Prefix *prefix : active)
+              prefix->endRun(run);
+          });
+        });
       });
-    });
-  });
   forEachTile([&] {
     for (FoldOp op : sweep.folds)
       folds[op]->finish(/*isPartial=*/!(wholeRows || merging));

@@ -26,6 +26,12 @@ struct Sweep {
   SmallVector<PrefixOp> totals;
   /// Whether it leaves the parked value, or takes it up.
   bool parks = false, unparks = false;
+
+  /// Whether its folds are all that it leaves behind.
+  bool onlyFolds() const {
+    return stores.empty() && !parks &&
+           llvm::none_of(perElement.ops, llvm::IsaPred<RequireOp>);
+  }
 };
 
 class Stages {
