@@ -1,4 +1,5 @@
 add_scanfold_component(ScanfoldDialect
+  Canonicalize.cpp
   Dialect.cpp
   Inference.cpp
   KernelOps.cpp

@@ -1,6 +1,7 @@
 // Registers the dialect.
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "scanfold/Dialect/Ops.h"
 

@@ -15,9 +15,25 @@ def Scanfold_Dialect : Dialect {
     `ui8` to `ui64` are unsigned. Axes count from zero.
 
     An axis broadcasts only if its size is a static 1. Dynamic sizes that must
-    agree are checked when the program runs.
+    agree are checked when the program runs. Rank is at most 32.
+
+    Named reductions and scans share their options:
+
+    | Option | Meaning |
+    |---|---|
+    | The result's element type | NumPy's `dtype=`: each element is cast to it, and accumulates as that type does. |
+    | `axes` | The axes that a reduction removes: any number, in any order. |
+    | `keepdims` | They stay, with size 1. |
+    | `axis` | The axis of a scan. Without one, the input is flattened in row-major order. |
+    | `where` | A mask that broadcasts to the input. An element under `false` counts as the identity. |
+    | `skip_nan` | So does a NaN, as in `nansum`. |
+    | `initial` | Comes before the first element. It has the result's element type, and is a scalar or broadcasts to the reduced shape, with or without the swept axes. Scans, `sum`, `prod`, `min`, `max` and `logsumexp` take it. |
+    | `exclusive` | Each prefix stops before its own element, so the first is `initial` or the identity. |
+    | `include_initial` | That first value comes before the inclusive prefixes, and the axis grows by one. It cannot go with `exclusive`. |
+    | `reverse` | As if the axis were flipped before and after. |
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
   let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
   let hasRegionArgAttrVerify = 1;

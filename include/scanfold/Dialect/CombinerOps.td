@@ -32,6 +32,19 @@ def Scanfold_ReduceOp : Scanfold_CombinerOp<"reduce", (ins UnitAttr:$commutative
     `step` is an optional, cheaper combiner for adding elements to a run. Its
     earlier state is the identity stepped at most 127 times, and its later state
     is one element that follows all of those. A lowering may ignore it.
+
+    A combiner is straight-line code: `scanfold.apply`, `cast` and `round` on
+    scalars, and arith and math ops. Combining with `identity`, on either side,
+    must change nothing.
+
+    ```mlir
+    %bits = scanfold.reduce(%x : tensor<?x?xi32>) identity(%zero : i32)
+        axes = [1] {commutative} -> tensor<?xi32> {
+    ^bb0(%earlier: i32, %later: i32):
+      %xor = arith.xori %earlier, %later : i32
+      scanfold.yield %xor : i32
+    }
+    ```
   }];
 }
 
@@ -48,6 +61,18 @@ def Scanfold_ScanOp : Scanfold_CombinerOp<"scan",
     `step` is an optional, cheaper combiner that need not normalize its result.
     It joins at most 256 values, each an element or a result of the combiner,
     before its result is stored or goes to the combiner. A lowering may ignore it.
+
+    This is the recurrence `h = a * h + b`:
+
+    ```mlir
+    %r:2 = scanfold.scan(%a, %b : tensor<?xf32>, tensor<?xf32>)
+        identity(%one, %zero : f32, f32) axes = [0] -> tensor<?xf32>, tensor<?xf32> {
+    ^bb0(%a0: f32, %b0: f32, %a1: f32, %b1: f32):
+      %gain = arith.mulf %a0, %a1 : f32
+      %h = math.fma %a1, %b0, %b1 : f32
+      scanfold.yield %gain, %h : f32, f32
+    }
+    ```
   }];
 }
 

@@ -11,6 +11,26 @@ def Scanfold_ApplyOp : Scanfold_Op<"apply", [Pure]> {
   let description = [{
     Operands broadcast as in NumPy: scalars, missing leading axes and static
     sizes of 1. There is no promotion: cast first.
+
+    | Operands | Functions |
+    |---|---|
+    | Any type | `add multiply abs conj real imag equal not_equal isnan isinf isfinite`, and `select` with an `i1` first |
+    | Any but bool | `subtract negative sign square reciprocal` |
+    | Any but complex | `maximum minimum fmax fmin less less_equal greater greater_equal` |
+    | Integers and floats | `floor_divide remainder trunc_divide fmod power` |
+    | Floats and complex | `divide` |
+    | Floats | `sqrt rsqrt cbrt exp exp2 expm1 log log2 log10 log1p logaddexp logistic erf sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh hypot copysign signbit frexp_mantissa frexp_exponent`, and `ldexp` with an integer second |
+    | `f32` and `f64` | `complex` |
+    | Bool and integers | `not and or xor` |
+    | Integers | `shift_left shift_right` |
+
+    Tests give `i1`, and `frexp_exponent` gives `i32`. `abs`, `real` and `imag`
+    of a complex number are real. Integers wrap; dividing one by zero gives 0,
+    and a negative power of one truncates.
+
+    ```mlir
+    %d = scanfold.apply subtract %x, %m : tensor<?x?xf32>, tensor<?x1xf32> -> tensor<?x?xf32>
+    ```
   }];
   let arguments = (ins Scanfold_Function:$function,
                        Variadic<Scanfold_Value>:$inputs);
@@ -23,15 +43,38 @@ def Scanfold_ApplyOp : Scanfold_Op<"apply", [Pure]> {
 
 def Scanfold_CastOp : Scanfold_Op<"cast", [Pure]> {
   let summary = "Conversion to another element type";
+  let description = [{
+    A float result is rounded once, to nearest. A float goes to an integer by
+    truncation, saturating, and NaN gives 0. Integers wrap. `i1` is true for
+    anything non-zero. A complex number loses its imaginary part on the way to
+    any other real type.
+
+    ```mlir
+    %q = scanfold.cast %x : tensor<?xf32> -> tensor<?xui8>
+    ```
+  }];
   let arguments = (ins Scanfold_Value:$input);
   let results = (outs Scanfold_Value:$result);
   let hasVerifier = 1;
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+  let hasFolder = 1;
 }
 
 def Scanfold_RoundOp
     : Scanfold_Op<"round", [Pure, AllTypesMatch<["input", "result"]>]> {
   let summary = "Rounding to a number of decimals";
+  let description = [{
+    Negative `decimals` round to tens, hundreds and so on. Floats round as
+    NumPy's do, which scales them in their own type; with `exact`, as in
+    Python's `round`. `floor`, `ceil` and `trunc` leave alone a float that is
+    the nearest to a decimal of that length. Complex numbers take `half_even`
+    only.
+
+    ```mlir
+    %cents = scanfold.round %x {decimals = 2, exact} : tensor<?xf64>
+    %down = scanfold.round %x mode = floor : tensor<?xf64>
+    ```
+  }];
   let arguments = (ins Scanfold_Value:$input,
       DefaultValuedAttr<I64Attr, "0">:$decimals,
       DefaultValuedAttr<Scanfold_RoundingMode, "RoundingMode::HalfEven">:$mode,
@@ -39,12 +82,19 @@ def Scanfold_RoundOp
   let results = (outs Scanfold_Value:$result);
   let hasVerifier = 1;
   let assemblyFormat = "$input (`mode` `=` $mode^)? attr-dict `:` type($input)";
+  let hasFolder = 1;
 }
 
 def Scanfold_RequireOp : Scanfold_Op<"require"> {
   let summary = "Fails the call, with a message, unless a condition holds";
+  let description = [{
+    ```mlir
+    scanfold.require %is_positive, "the temperature must be positive"
+    ```
+  }];
   let arguments = (ins I1:$condition, StrAttr:$message);
   let assemblyFormat = "$condition `,` $message attr-dict";
+  let hasCanonicalizer = 1;
 }
 
 #endif // SCANFOLD_DIALECT_ELEMENTWISEOPS_TD
