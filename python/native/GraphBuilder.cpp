@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "scanfold/Dialect/Inference.h"
@@ -235,6 +236,15 @@ public:
                                get(start), count, get(step)));
   }
 
+  /// Takes the size from the tensor, so that the compiler knows it for a flip.
+  Id flip(Id input, int64_t axis) {
+    check(checkAxes(axis, getTensor(input).getRank()));
+    Value size = tensor::DimOp::create(b, loc, get(input), axis);
+    Value last = arith::SubIOp::create(b, loc, size, get(index(1)));
+    return add(SliceOp::create(b, loc, getTensor(input), get(input), axis, last,
+                               size, get(index(-1))));
+  }
+
   Id concat(const Ids &inputs, int64_t axis) {
     auto types = llvm::map_to_vector(
         inputs, [&](Id input) -> Type { return getTensor(input); });
@@ -369,6 +379,7 @@ void bindGraphBuilder(nb::module_ &module) {
       .def("rearrange", &B::rearrange)
       .def("reshape", &B::reshape)
       .def("slice", &B::slice)
+      .def("flip", &B::flip)
       .def("concat", &B::concat)
       .def("iota", &B::iota)
       .def("piecewise", &B::piecewise)

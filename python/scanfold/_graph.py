@@ -249,6 +249,8 @@ class Graph:
 
     def slice(self, x: Value, axis: int, start: int, size: int | None, step: int = 1) -> Value:
         """Without a `size`, it takes the one element at `start`, and keeps the axis."""
+        if step == -1 and size == x.shape[axis] and axis not in x.units:
+            return self._value(self._builder.flip(self.tensor(x).id, axis), x.shape)
         stride = self._builder.index(step) if abs(step) == 1 else self._index(step)
         result = self._builder.slice(
             self.tensor(x).id,

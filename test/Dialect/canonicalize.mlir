@@ -74,7 +74,7 @@ func.func @flips(%x: !square) -> (!square, !square, !square) {
 }
 
 // CHECK-LABEL: @slice_moves_to_the_arguments
-// CHECK: scanfold.require %{{.*}}, "the operands do not broadcast together"
+// CHECK-DAG: scanfold.require %{{.*}}, "the operands do not broadcast together"
 // CHECK-DAG: %[[X:.*]] = scanfold.slice %arg0 axis = 1
 // CHECK-DAG: %[[Y:.*]] = scanfold.slice %arg1 axis = 0
 // CHECK: %[[SUM:.*]] = scanfold.apply add %[[X]], %[[Y]]
