@@ -6,6 +6,7 @@ add_scanfold_component(ScanfoldCodegen
   Common/Emit.cpp
   Common/EmitKernel.cpp
   Common/HostFunction.cpp
+  Common/LaneBytes.cpp
   Common/LoopNest.cpp
   Common/LowerToLLVM.cpp
   Common/Network.cpp

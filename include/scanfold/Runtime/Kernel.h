@@ -26,8 +26,8 @@ constexpr int64_t kWholeRows = -1;
 struct Task {
   int64_t phase;
   /// A range of panels, each `panelTiles` tiles of one line, or its last few.
-  /// On a GPU, `first` is added to the workgroup's number, whose quotient and
-  /// remainder by `launchedChunks` are then its block of tiles and its chunk.
+  /// On a GPU, a workgroup's block of tiles is `first` plus its x coordinate,
+  /// and its chunk is `chunk` plus its y coordinate.
   int64_t first, count, panelTiles;
   /// This task's chunk, how many a row has, and the runs in each, which is a
   /// power of two. A scan's carries nest by chunk even when rows are whole.
@@ -45,7 +45,7 @@ struct Task {
   // GPU only. A thread's number in its workgroup is, from the lowest bits up,
   // one of `columns` tiles, its rank in the `team` of threads that share a
   // tile, and more tiles. Both are powers of two.
-  int64_t team, columns, launchedChunks;
+  int64_t team, columns;
 };
 
 struct Kernel {
@@ -63,6 +63,8 @@ struct Kernel {
   /// Whether a chunk's carry is the earlier chunks' totals, added one by one.
   /// If so, how a row is chunked shows in the result.
   int64_t scans;
+  /// Whether it reduces. On a GPU, that too makes the chunks show.
+  int64_t folds;
   /// Whether the lanes of a vector are different rows.
   int64_t acrossRows;
   /// Indices of the innermost swept loop in one thread's step; steps in a run;

@@ -3,7 +3,7 @@
 
 #include "Schedule.h"
 
-#include "../Common/Stages.h"
+#include "../Common/LaneBytes.h"
 
 namespace mlir::scanfold {
 
@@ -19,55 +19,6 @@ constexpr int64_t kBurstAcrossRows = 4;
 constexpr int64_t kPanelStateBytes = 32 << 10;
 /// A kept loop of this many bytes is a useful vector by itself.
 constexpr int64_t kUsefulVectorBytes = 16;
-
-namespace {
-
-/// The bytes that one lane takes.
-struct LaneBytes {
-  /// In the narrowest tensor, and in the widest value that is computed.
-  int64_t narrowest = 16, widest = 1;
-  /// In the states of the sweep that has most.
-  int64_t state = 0;
-
-  explicit LaneBytes(KernelOp kernel);
-};
-
-} // namespace
-
-LaneBytes::LaneBytes(KernelOp kernel) {
-  Stages stages(kernel, /*mayPark=*/false);
-  auto visit = [&](const Slice &slice, ArrayRef<unsigned> stores) {
-    SmallVector<Value> accessed(slice.loads.begin(), slice.loads.end());
-    for (unsigned result : stores)
-      accessed.push_back(stages.getStored(result));
-    for (Value value : accessed) {
-      narrowest = std::min(narrowest, getElementBytes(value.getType()));
-      widest = std::max(widest, getElementBytes(value.getType()));
-    }
-    for (Operation *op : slice.ops)
-      for (Type type : op->getResultTypes())
-        widest = std::max(widest, getElementBytes(type));
-  };
-  if (stages.sweeps.empty())
-    visit(stages.epilogue, stages.rowStores);
-  for (const Sweep &sweep : stages.sweeps) {
-    visit(sweep.perElement, sweep.stores);
-    SmallVector<Operation *> monoids(sweep.folds.begin(), sweep.folds.end());
-    llvm::append_range(
-        monoids,
-        llvm::make_filter_range(sweep.perElement.ops, llvm::IsaPred<PrefixOp>));
-    int64_t bytes = 0;
-    for (Operation *op : monoids)
-      for (Type type : op->getResultTypes())
-        bytes += getElementBytes(type);
-    state = std::max(state, bytes);
-  }
-  narrowest = std::min(narrowest, widest);
-}
-
-static int64_t floorToPowerOfTwo(int64_t number) {
-  return int64_t(llvm::bit_floor<uint64_t>(std::max<int64_t>(number, 1)));
-}
 
 static bool hasBoolState(KernelOp kernel) {
   return llvm::any_of(kernel.getOps(), [](Operation &op) {

@@ -40,6 +40,12 @@ Cell TileCells::at(Int level) const {
 // Accumulator
 //===----------------------------------------------------------------------===//
 
+static StateShape getRowShape(StateShape shape, const Tiling &tiling) {
+  if (!tiling.isAcrossRows())
+    shape.lanes = 0;
+  return shape;
+}
+
 Accumulator::Accumulator(Scope &scope, Operation *op, bool keepsLanes)
     : scope(scope), builder(scope.builder), tiling(scope.tiling), op(op),
       identity(scope.widener.lookup(
@@ -48,8 +54,11 @@ Accumulator::Accumulator(Scope &scope, Operation *op, bool keepsLanes)
             keepsLanes || tiling.isAcrossRows() ? tiling.lanes : 0,
             tiling.getRowCopies()},
       isExact(llvm::none_of(op->getResultTypes(), llvm::IsaPred<FloatType>)),
-      mayStep(!op->getRegion(1).empty()), partialOffset(scope.partialBytes) {
-  scope.partialBytes += shape.getBytes();
+      mayStep(!op->getRegion(1).empty()),
+      partialShape(scope.machine.hasTeams() ? getRowShape(shape, tiling)
+                                            : shape),
+      partialOffset(scope.partialBytes) {
+  scope.partialBytes += partialShape.getBytes();
 }
 
 State Accumulator::combine(const State &earlier, const State &later) const {
@@ -71,9 +80,9 @@ int64_t Accumulator::getListLanes() const {
 }
 
 State Accumulator::reduceTeam(const State &state) const {
-  if (!scope.machine.hasTeams())
+  if (scope.frame.teamSize.is(1))
     return state;
-  Cell total(builder, shape);
+  Cell total(builder, getRowShape(shape, tiling));
   total.set(state);
   scope.machine.forEachTeamLevel(builder, [&](Value isLater, auto exchange) {
     State ours = total.get(), theirs = exchange(ours);
@@ -85,7 +94,7 @@ State Accumulator::reduceTeam(const State &state) const {
 
 Cell Accumulator::getPartial(Int chunk) const {
   Int index = scope.tile * scope.frame.chunks + chunk;
-  return {builder, shape,
+  return {builder, partialShape,
           builder.offset(scope.frame.partials,
                          index * scope.partialBytes + partialOffset)};
 }
@@ -93,12 +102,6 @@ Cell Accumulator::getPartial(Int chunk) const {
 //===----------------------------------------------------------------------===//
 // Fold
 //===----------------------------------------------------------------------===//
-
-static StateShape getRowShape(StateShape shape, const Tiling &tiling) {
-  if (!tiling.isAcrossRows())
-    shape.lanes = 0;
-  return shape;
-}
 
 Fold::Fold(Scope &scope, FoldOp op)
     : Accumulator(scope, op, /*keepsLanes=*/op.getCommutative()),
@@ -144,8 +147,12 @@ void Fold::addStep(Value live) {
 
 void Fold::takePartial(Int chunk) {
   hot.set(identity);
-  builder.ifThen(!scope.machine.hasTeams() || chunk < scope.frame.chunks,
-                 [&] { hot.set(getPartial(chunk).get()); });
+  builder.ifThen(!scope.machine.hasTeams() || chunk < scope.frame.chunks, [&] {
+    State partial = getPartial(chunk).get();
+    if (partialShape.lanes != shape.lanes)
+      partial = shiftLanes(builder, identity, shape.lanes, partial);
+    hot.set(partial);
+  });
   run.at().set(commutative ? hot.get() : reduceTeam(hot.get()));
 }
 
@@ -192,6 +199,11 @@ void Fold::endRun(Int earlierRuns, Int isLast) {
 
 void Fold::finish(Int isPartial) {
   State state = run.at().get();
+  auto dropLanes = [&] {
+    state = reduceLanes(builder, state, tiling.lanes, false, combiner());
+  };
+  if (partialShape.lanes != shape.lanes)
+    dropLanes();
   if (commutative)
     state = reduceTeam(state);
   builder.ifThen(
@@ -201,8 +213,8 @@ void Fold::finish(Int isPartial) {
                        [&] { getPartial(scope.frame.chunk).set(state); });
       },
       [&] {
-        if (commutative && !tiling.isAcrossRows())
-          state = reduceLanes(builder, state, tiling.lanes, false, combiner());
+        if (partialShape.lanes && !tiling.isAcrossRows())
+          dropLanes();
         result.at().set(state);
       });
 }

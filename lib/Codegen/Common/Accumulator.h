@@ -63,6 +63,8 @@ protected:
   /// Integer states give the same result however they are grouped.
   bool isExact;
   bool mayStep;
+  /// A team's threads drop their lanes before they exchange states.
+  StateShape partialShape;
 
 private:
   int64_t partialOffset;

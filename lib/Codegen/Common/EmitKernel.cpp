@@ -467,6 +467,7 @@ static sfrt::Kernel describe(const Tiling &tiling, const Stages &stages) {
   traits.numSweeps = tiling.sweep ? std::ssize(stages.sweeps) : 0;
   traits.hasEpilogue = stages.hasEpilogue();
   traits.scans = !kernel.getOps<PrefixOp>().empty();
+  traits.folds = !kernel.getOps<FoldOp>().empty();
   traits.acrossRows = tiling.isAcrossRows();
   traits.stepLength = tiling.getStepLength();
   traits.runSteps = tiling.getRunSteps();
@@ -503,7 +504,9 @@ FailureOr<EmittedKernel> emitKernel(Machine &machine, const Tiling &tiling,
   EmittedKernel result{std::move(name), describe(tiling, stages)};
   machine.emitFunction(
       kernel->getParentOfType<ModuleOp>(), kernel.getLoc(), result.name,
-      result.traits.numOperands, [&](CodeBuilder &builder, const Frame &frame) {
+      result.traits.numOperands, [&](CodeBuilder &builder, Frame frame) {
+        if (!tiling.sweep)
+          std::tie(frame.teamSize, frame.teamRank) = std::pair(1, 0);
         KernelEmitter(builder, machine, frame, tiling, stages, result).emit();
       });
   return result;

@@ -2,6 +2,7 @@
 
 #include "Tiling.h"
 
+#include "LaneBytes.h"
 #include "Widen.h"
 
 namespace mlir::scanfold {
@@ -24,7 +25,9 @@ Tiling::Tiling(KernelOp kernel)
 
 int64_t Tiling::getRunSteps() const {
   int64_t perStep = isUnrolledSwept() ? schedule.getUnrolled() : 1;
-  return int64_t(llvm::bit_floor<uint64_t>(64 / perStep));
+  int64_t elements =
+      schedule.getPanel() == 1 ? std::min<int64_t>(schedule.getBurst(), 64) : 64;
+  return floorToPowerOfTwo(elements / perStep);
 }
 
 SmallVector<Word> Tiling::getWords() const {

@@ -43,7 +43,7 @@ public:
   int64_t getRowCopies() const {
     return isUnrolledSwept() ? 1 : schedule.getUnrolled();
   }
-  /// A run adds at most 64 elements to a lane.
+  /// A run adds at most 64 elements to a lane. With no panel, it is one burst.
   int64_t getRunSteps() const;
 
   /// Everything about the launch that is not known at compile time.
