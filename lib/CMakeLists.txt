@@ -4,7 +4,9 @@ target_link_options(Scanfold PRIVATE LINKER:--build-id,-z,nodelete,-Bsymbolic-fu
 if(SCANFOLD_STATIC_LLVM)
   include(LinkStaticLLVM)
 else()
-  target_link_libraries(Scanfold PUBLIC MLIR LLVM)
+  target_link_libraries(Scanfold PUBLIC MLIR LLVM PRIVATE
+    ${LLVM_LIBRARY_DIR}/liblldELF.a ${LLVM_LIBRARY_DIR}/liblldCommon.a z zstd)
+  target_link_options(Scanfold PRIVATE LINKER:--exclude-libs=liblldELF.a:liblldCommon.a)
 endif()
 
 add_subdirectory(Dialect)

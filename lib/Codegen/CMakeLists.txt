@@ -20,5 +20,10 @@ add_scanfold_component(ScanfoldCodegen
   Common/Widen.cpp
   CPU/CpuMachine.cpp
   CPU/Schedule.cpp
+  GPU/GpuMachine.cpp
+  GPU/Image.cpp
+  GPU/LowerGpu.cpp
+  GPU/Schedule.cpp
+  GPU/ShuffleToDpp.cpp
   Machine.cpp
 )

@@ -10,7 +10,8 @@ std::unique_ptr<Machine> Machine::create(StringRef name, Operation *op) {
     emitError(op->getLoc(), llvm::toString(target.takeError()));
     return nullptr;
   }
-  return createCpuMachine(*target);
+  return target->isGpu() ? createGpuMachine(*target)
+ : createCpuMachine(*target);
 }
 
 } // namespace mlir::scanfold

@@ -77,8 +77,12 @@ static Digest getKey(const Source &source, StringRef layoutKey,
   llvm::BLAKE3 hasher;
   hashBuild(hasher);
   hasher.update(source.digest);
-  hasher.update(target.triple + ' ' + target.processor + ' ' + target.features +
-                '\0');
+  auto hashTarget = [&](const Target &one) {
+    hasher.update(one.triple + ' ' + one.processor + ' ' + one.features + '\0');
+  };
+  hashTarget(target);
+  if (target.isGpu())
+    hashTarget(cantFail(Target::lookup("cpu")));
   hasher.update(layoutKey);
   return hasher.final();
 }

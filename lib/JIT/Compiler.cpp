@@ -4,8 +4,10 @@
 
 #include "Locks.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
+#include "scanfold/Codegen/GpuImage.h"
 #include "scanfold/Dialect/KernelOps.h"
 #include "scanfold/Pipelines/Pipelines.h"
 #include "scanfold/Runtime/FloatModes.h"
@@ -143,6 +145,31 @@ static std::string describe(KernelOp kernel) {
   return text;
 }
 
+/// Returns an object file for a host module, and an image for a GPU's.
+static llvm::Expected<std::string> generate(Backend &backend, Operation *module,
+                                            DiagnosticLog &log,
+                                            Lowering *levels) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> translated = backend.translate(module, context);
+  if (!translated)
+    return log.takeError();
+  if (levels) {
+    levels->llvm = render(*translated);
+    if (llvm::Error error =
+            backend
+                .emit(*llvm::CloneModule(*translated), Backend::Output::Assembly)
+                .moveInto(levels->assembly))
+      return error;
+  }
+  llvm::Expected<std::string> binary =
+      isa<gpu::GPUModuleOp>(module)
+          ? buildImage(backend, *translated)
+          : backend.emit(*translated, Backend::Output::Object);
+  if (binary && levels)
+    levels->binary = *binary;
+  return binary;
+}
+
 llvm::Expected<std::string>
 Compiler::compile(const Source &source, const Specialization &specialization,
                   const Target &target, Lowering *levels) {
@@ -171,20 +198,21 @@ Compiler::compile(const Source &source, const Specialization &specialization,
         buildEmissionPipeline(pm, target);
       })))
     return log.takeError();
-  llvm::LLVMContext llvmContext;
-  std::unique_ptr<llvm::Module> translated =
-      backend->translate(*module, llvmContext);
-  if (!translated)
-    return log.takeError();
-  if (levels) {
-    levels->llvm = render(*translated);
-    if (llvm::Error error = backend
-                                ->emit(*llvm::CloneModule(*translated),
-                                       Backend::Output::Assembly)
-                                .moveInto(levels->assembly))
-      return error;
+  if (target.isGpu()) {
+    // The device's code goes into the host's as data. `levels` shows the former.
+    for (auto kernels :
+         llvm::make_early_inc_range(module->getOps<gpu::GPUModuleOp>())) {
+      llvm::Expected<std::string> image =
+          generate(*backend, kernels, log, levels);
+      if (!image)
+        return image.takeError();
+      kernels.erase();
+      embedImage(*module, *image);
+    }
+    return generate(cantFail(getBackend(cantFail(Target::lookup("cpu")))),
+                    *module, log, nullptr);
   }
-  return backend->emit(*translated, Backend::Output::Object);
+  return generate(*backend, *module, log, levels);
 }
 
 } // namespace mlir::scanfold

@@ -166,8 +166,7 @@ static llvm::Expected<Lowering> lowerFor(const Source &source,
         llvm::Expected<Target> target = lookupTarget(targetName);
         if (!target)
           return target.takeError();
-        return compiler.compile(source, specialization, *target, &levels)
-            .moveInto(levels.binary);
+        return compiler.compile(source, specialization, *target, &levels).takeError();
       }))
     return error;
   return levels;

@@ -30,6 +30,8 @@ void buildEmissionPipeline(OpPassManager &pm, const Target &target) {
   // Late, so that kernels stay readable, and each function expands only once.
   pm.addPass(createExpandMathPass({target.nativeHalf}));
   pm.addPass(createEmitPass({target.name}));
+  if (target.isGpu())
+    pm.addNestedPass<gpu::GPUModuleOp>(createLowerGpuPass({target.name}));
   pm.addPass(createLowerToLLVMPass());
 }
 

@@ -60,6 +60,12 @@ void registerPasses() {
   registerTargetPipeline("scanfold-cpu-pipeline",
                          "Compile for a CPU, down to the LLVM dialect",
                          Target::Kind::CPU, "cpu", "cpu");
+  registerTargetPipeline("scanfold-rocdl-pipeline",
+                         "Compile for an AMD GPU, down to LLVM and ROCDL",
+                         Target::Kind::AMD, "chip", "gfx942");
+  registerTargetPipeline("scanfold-nvvm-pipeline",
+                         "Compile for an NVIDIA GPU, down to LLVM and NVVM",
+                         Target::Kind::NVIDIA, "chip", "sm_90");
 }
 
 } // namespace mlir::scanfold

@@ -3,6 +3,7 @@
 #ifndef SCANFOLD_CODEGEN_PASSES_H
 #define SCANFOLD_CODEGEN_PASSES_H
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::scanfold {

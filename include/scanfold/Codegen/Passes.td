@@ -40,4 +40,16 @@ def LowerToLLVMPass : Pass<"scanfold-lower-to-llvm", "ModuleOp"> {
   let dependentDialects = ["cf::ControlFlowDialect", "LLVM::LLVMDialect"];
 }
 
+def LowerGpuPass : Pass<"scanfold-lower-gpu", "gpu::GPUModuleOp"> {
+  let summary = "Lower emitted GPU code to the LLVM dialect, with ROCDL or NVVM";
+  let description = [{
+    On AMD chips, a butterfly `gpu.shuffle` becomes the cheapest exchange of
+    lanes that the chip has.
+  }];
+  let options = [Option<"chip", "chip", "std::string", "\"gfx942\"",
+                        "The GPU to lower for">];
+  let dependentDialects = ["cf::ControlFlowDialect", "LLVM::LLVMDialect",
+                           "NVVM::NVVMDialect", "ROCDL::ROCDLDialect"];
+}
+
 #endif // SCANFOLD_CODEGEN_PASSES_TD

@@ -4,7 +4,10 @@
 
 #include "mlir/IR/Operation.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -61,6 +64,9 @@ Backend::~Backend() = default;
 void Backend::registerTranslations(DialectRegistry &registry) {
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
+  registerGPUDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
+  registerROCDLDialectTranslation(registry);
 }
 
 std::unique_ptr<llvm::Module> Backend::translate(Operation *module,
@@ -75,6 +81,10 @@ std::unique_ptr<llvm::Module> Backend::translate(Operation *module,
   if (!translated)
     return nullptr;
   translated->setTargetTriple(machine->getTargetTriple());
+  // The default, version 6, would need ROCm 6.3.
+  if (machine->getTargetTriple().isAMDGCN())
+    translated->addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
+                              500);
   for (llvm::Function &function : *translated)
     function.setDoesNotThrow();
   optimize(*translated);
@@ -111,6 +121,9 @@ void Backend::optimize(llvm::Module &module) {
   llvm::ModulePassManager passes;
   passes.addPass(llvm::AlwaysInlinerPass());
   passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(tidy)));
+  // Without this, a kernel asks the driver for every service that it might use.
+  if (machine->getTargetTriple().isAMDGCN())
+    cantFail(builder.parsePassPipeline(passes, "amdgpu-attributor"));
   passes.run(module, moduleAnalyses);
 }
 

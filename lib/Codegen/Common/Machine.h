@@ -67,6 +67,7 @@ public:
 };
 
 std::unique_ptr<Machine> createCpuMachine(const Target &target);
+std::unique_ptr<Machine> createGpuMachine(const Target &target);
 
 } // namespace mlir::scanfold
 

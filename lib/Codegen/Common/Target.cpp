@@ -11,6 +11,38 @@
 
 namespace mlir::scanfold {
 
+namespace {
+struct Chip {
+  llvm::StringLiteral name;
+  Target::Kind kind;
+  unsigned waveSize;
+  Target::Exchange exchange = Target::Exchange::Basic;
+};
+} // namespace
+
+constexpr Chip kChips[] = {
+    {"gfx90a", Target::Kind::AMD, 64},
+    {"gfx942", Target::Kind::AMD, 64},
+    {"gfx950", Target::Kind::AMD, 64, Target::Exchange::Swaps},
+    {"gfx1100", Target::Kind::AMD, 32, Target::Exchange::Xmask},
+    {"gfx1201", Target::Kind::AMD, 32, Target::Exchange::Xmask},
+    {"sm_80", Target::Kind::NVIDIA, 32},
+    {"sm_90", Target::Kind::NVIDIA, 32},
+};
+
+static Target describeChip(const Chip &chip) {
+  bool isAmd = chip.kind == Target::Kind::AMD;
+  return {.kind = chip.kind,
+          .name = chip.name.str(),
+          .triple = isAmd ? "amdgcn-amd-amdhsa" : "nvptx64-nvidia-cuda",
+          .processor = chip.name.str(),
+          // PTX 8.1 is the first to allow over 4 KB of kernel arguments.
+          .features = isAmd ? "" : "+ptx81",
+          .nativeHalf = true,
+          .waveSize = chip.waveSize,
+          .exchange = chip.exchange};
+}
+
 static std::string getHostFeatures() {
   llvm::SmallVector<std::string> features;
   for (const auto &feature : llvm::sys::getHostCPUFeatures())
@@ -54,7 +86,9 @@ static llvm::Expected<Target> lookupCpu(llvm::StringRef name) {
     target.processor = llvm::sys::getHostCPUName();
     target.features = getHostFeatures();
   } else if (!describe("", "")->isCPUStringValid(name)) {
-    return llvm::createStringError("unknown processor or chip '" + name + "'");
+    return llvm::createStringError(
+        "unknown processor or chip '" + name + "'; the GPU chips are " +
+        llvm::join(llvm::map_range(kChips, std::mem_fn(&Chip::name)), ", "));
   }
 
   auto info = describe(target.processor, target.features);
@@ -71,6 +105,9 @@ static llvm::Expected<Target> lookupCpu(llvm::StringRef name) {
 }
 
 llvm::Expected<Target> Target::lookup(llvm::StringRef name) {
+  for (const Chip &chip : kChips)
+    if (chip.name == name)
+      return describeChip(chip);
   if (name != "cpu")
     return lookupCpu(name);
   // Asking the processor is slow under a hypervisor.
