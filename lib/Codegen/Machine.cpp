@@ -11,7 +11,7 @@ std::unique_ptr<Machine> Machine::create(StringRef name, Operation *op) {
     return nullptr;
   }
   return target->isGpu() ? createGpuMachine(*target)
- : createCpuMachine(*target);
+                         : createCpuMachine(*target);
 }
 
 } // namespace mlir::scanfold

@@ -6,8 +6,12 @@ add_scanfold_component(ScanfoldJIT
   DiskCache.cpp
   Error.cpp
   Executable.cpp
+  GpuDevice.cpp
   Locks.cpp
   Overlap.cpp
   Program.cpp
+  Simulator/Retarget.cpp
+  Simulator/Scheduler.cpp
+  Simulator/Simulator.cpp
   Source.cpp
 )

@@ -155,10 +155,10 @@ static llvm::Expected<std::string> generate(Backend &backend, Operation *module,
     return log.takeError();
   if (levels) {
     levels->llvm = render(*translated);
-    if (llvm::Error error =
-            backend
-                .emit(*llvm::CloneModule(*translated), Backend::Output::Assembly)
-                .moveInto(levels->assembly))
+    if (llvm::Error error = backend
+                                .emit(*llvm::CloneModule(*translated),
+                                      Backend::Output::Assembly)
+                                .moveInto(levels->assembly))
       return error;
   }
   llvm::Expected<std::string> binary =
@@ -199,7 +199,8 @@ Compiler::compile(const Source &source, const Specialization &specialization,
       })))
     return log.takeError();
   if (target.isGpu()) {
-    // The device's code goes into the host's as data. `levels` shows the former.
+    // The device's code goes into the host's as data. `levels` shows the
+    // former.
     for (auto kernels :
          llvm::make_early_inc_range(module->getOps<gpu::GPUModuleOp>())) {
       llvm::Expected<std::string> image =

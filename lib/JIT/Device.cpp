@@ -3,6 +3,7 @@
 #include "scanfold/JIT/Device.h"
 
 #include "Compiler.h"
+#include "GpuDevice.h"
 #include "Locks.h"
 #include "scanfold/Runtime/Host.h"
 #include "scanfold/Runtime/Threads.h"
@@ -26,6 +27,20 @@ public:
     sfrt::HostContext context;
     sfrt::Status status = context.run(entry, arguments, results);
     return toError(status, context.message);
+  }
+
+  llvm::Error synchronize(void *) override { return llvm::Error::success(); }
+
+  llvm::Expected<void *> upload(const void *data, int64_t bytes) override {
+    void *copy = sfrt::allocateHost(bytes);
+    if (!copy)
+      return toError(sfrt::Status::OutOfMemory, nullptr);
+    return std::memcpy(copy, data, bytes);
+  }
+
+  llvm::Error download(void *to, const void *from, int64_t bytes) override {
+    std::memcpy(to, from, bytes);
+    return llvm::Error::success();
   }
 };
 
@@ -80,7 +95,7 @@ static llvm::Expected<std::unique_ptr<Device>> createDevice(StringRef name) {
                          std::getenv("SCANFOLD_NUM_THREADS") + "'");
   if (name == "cpu")
     return createCpu();
-  return makeError(ErrorKind::Device, "unknown device '" + name + "'");
+  return createGpuDevice(name);
 }
 
 llvm::Expected<Device &> Device::get(StringRef name) {

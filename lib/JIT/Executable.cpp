@@ -4,6 +4,7 @@
 
 #include "Locks.h"
 #include "scanfold/JIT/Error.h"
+#include "scanfold/Runtime/Gpu.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/TargetSelect.h"
@@ -70,6 +71,7 @@ Executable::load(llvm::StringRef object, llvm::StringRef symbol) {
 }
 
 Executable::~Executable() {
+  sfrt::Gpu::forget(entry);
   auto lock = acquire(Lock::Linker);
   --numLoaded;
   if (!isExiting())

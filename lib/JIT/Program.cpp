@@ -166,7 +166,8 @@ static llvm::Expected<Lowering> lowerFor(const Source &source,
         llvm::Expected<Target> target = lookupTarget(targetName);
         if (!target)
           return target.takeError();
-        return compiler.compile(source, specialization, *target, &levels).takeError();
+        return compiler.compile(source, specialization, *target, &levels)
+            .takeError();
       }))
     return error;
   return levels;

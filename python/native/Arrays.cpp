@@ -89,6 +89,15 @@ Tensor importTensor(const nb::ndarray<nb::ro> &handle, bool isWritable,
   return tensor;
 }
 
+void synchronize(const Tensor &tensor) {
+  if (Device *device = tensor.placement.getDevice())
+    check([&] {
+      nb::gil_scoped_release released;
+      return device->synchronize(
+          reinterpret_cast<void *>(tensor.placement.stream));
+    }());
+}
+
 } // namespace
 
 Device *Placement::getDevice() const {
@@ -173,6 +182,7 @@ void bindArrays(nb::module_ &module) {
   auto tensor = nb::class_<Tensor>(module, "Tensor", nb::is_final())
                     .def(nb::new_(&importTensor), "capsule"_a.noconvert(),
                          "writable"_a, "stream"_a = 0)
+                    .def("synchronize", &synchronize)
                     .def_prop_ro("shape",
                                  [](const Tensor &self) {
                                    return std::vector(self.sizes.begin(),

@@ -3,7 +3,6 @@
 #include "Npy.h"
 #include "Print.h"
 #include "Support/Tool.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
@@ -26,6 +25,53 @@ namespace {
 struct Input {
   std::unique_ptr<llvm::WritableMemoryBuffer> file;
   ShapedArray array;
+};
+
+/// Moves dense arrays to a GPU and back, and owns the results on any device.
+class Staging {
+public:
+  explicit Staging(Device &device) : device(device) {}
+  ~Staging() {
+    for (void *block : blocks)
+      device.release(block);
+  }
+
+  llvm::Error send(Array &array) {
+    if (device.getMemory() == Device::Memory::Host)
+      return llvm::Error::success();
+    if (llvm::Error error =
+            device.upload(array.data, countBytes(array)).moveInto(array.data))
+      return error;
+    blocks.push_back(array.data);
+    return llvm::Error::success();
+  }
+
+  llvm::Error receive(MutableArrayRef<Result> results) {
+    for (const Result &result : results)
+      blocks.push_back(result.data);
+    if (device.getMemory() == Device::Memory::Host)
+      return llvm::Error::success();
+    for (Result &result : results) {
+      int64_t bytes = countBytes(result);
+      auto &copy = copies.emplace_back(new (std::nothrow) char[bytes]);
+      if (!copy)
+        return llvm::createStringError("out of memory");
+      if (llvm::Error error = device.download(copy.get(), result.data, bytes))
+        return error;
+      result.data = copy.get();
+    }
+    return llvm::Error::success();
+  }
+
+private:
+  static int64_t countBytes(const Array &array) {
+    return llvm::product_of(ArrayRef(array.sizes, array.rank),
+                            getBytes(array.element));
+  }
+
+  Device &device;
+  SmallVector<void *> blocks;
+  SmallVector<std::unique_ptr<char[]>> copies;
 };
 } // namespace
 
@@ -77,12 +123,15 @@ static llvm::Error run(const Program &program, StringRef entry) {
     results.push_back({shape.view()});
   }
 
+  Staging staging(*device);
+  for (auto [type, argument] : llvm::zip(program.getArgumentTypes(), arguments))
+    if (!type.isScalar)
+      if (llvm::Error error = staging.send(argument))
+        return error;
   if (llvm::Error error = program.call(arguments, results, {&*device}))
     return error;
-  llvm::scope_exit releaseResults([&] {
-    for (const Result &result : results)
-      device->release(result.data);
-  });
+  if (llvm::Error error = staging.receive(results))
+    return error;
   return writeResults(results);
 }
 

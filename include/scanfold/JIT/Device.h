@@ -30,6 +30,14 @@ public:
   /// Frees a result that a call allocated.
   virtual void release(void *data) = 0;
 
+  /// Waits for the work that calls have queued on a stream.
+  virtual llvm::Error synchronize(void *stream) = 0;
+
+  /// Internal. Copy from the host to a new block, and back, on the default
+  /// stream.
+  virtual llvm::Expected<void *> upload(const void *data, int64_t bytes) = 0;
+  virtual llvm::Error download(void *to, const void *from, int64_t bytes) = 0;
+
   /// Internal. Calls `entry` with a context of this device, and frees whatever
   /// it leaves allocated if it fails.
   virtual llvm::Error run(sfrt::Entry entry, const sfrt::Tensor *arguments,

@@ -25,8 +25,9 @@ Tiling::Tiling(KernelOp kernel)
 
 int64_t Tiling::getRunSteps() const {
   int64_t perStep = isUnrolledSwept() ? schedule.getUnrolled() : 1;
-  int64_t elements =
-      schedule.getPanel() == 1 ? std::min<int64_t>(schedule.getBurst(), 64) : 64;
+  int64_t elements = schedule.getPanel() == 1
+                         ? std::min<int64_t>(schedule.getBurst(), 64)
+                         : 64;
   return floorToPowerOfTwo(elements / perStep);
 }
 

@@ -59,7 +59,8 @@ static Value takeScalar(CodeBuilder &builder, Type type,
         builder, VectorType::get(2, bits.getType()),
         ValueRange{bits, words.consume_front()});
   else if (width < 32)
-    bits = arith::TruncIOp::create(builder, builder.getIntegerType(width), bits);
+    bits =
+        arith::TruncIOp::create(builder, builder.getIntegerType(width), bits);
   return builder.createOrFold<LLVM::BitcastOp>(type, bits);
 }
 
@@ -106,8 +107,8 @@ private:
   Target target;
   gpu::GPUModuleOp kernels;
   LLVM::GlobalOp image, mailboxes;
-  /// In the current function: the thread's number in its workgroup, and the bits
-  /// of that number that are its rank in its team.
+  /// In the current function: the thread's number in its workgroup, and the
+  /// bits of that number that are its rank in its team.
   Int thread, rankBits;
 };
 
@@ -159,8 +160,9 @@ Frame GpuMachine::readFrame(CodeBuilder &builder, ValueRange arguments) {
           .first = group / team * columns + thread % columns,
           .count = 1,
           .panelTiles = 1,
-          .chunk = number(offsetof(Task, chunk)) +
-                   fromIndex(gpu::BlockIdOp::create(builder, gpu::Dimension::y)),
+          .chunk =
+              number(offsetof(Task, chunk)) +
+              fromIndex(gpu::BlockIdOp::create(builder, gpu::Dimension::y)),
           .chunks = number(offsetof(Task, chunks)),
           .chunkRuns = number(offsetof(Task, chunkRuns)),
           .partials = pointer(offsetof(Task, partials)),
@@ -240,7 +242,8 @@ State GpuMachine::exchange(CodeBuilder &builder, const State &state,
   });
 }
 
-/// The whole launch agrees on which levels there are, so threads stay converged.
+/// The whole launch agrees on which levels there are, so threads stay
+/// converged.
 void GpuMachine::forEachTeamLevel(CodeBuilder &builder,
                                   function_ref<void(Value, Exchange)> level) {
   for (int64_t distance = 1; distance < kWorkgroupSize; distance *= 2)

@@ -39,7 +39,8 @@ static LogicalResult lower(gpu::GPUModuleOp module, const Target &target) {
   exceptGpu.addLegalDialect<gpu::GPUDialect>();
   ConversionConfig config;
   config.allowPatternRollback = false;
-  if (failed(applyFullConversion(module, exceptGpu, std::move(common), config)) ||
+  if (failed(
+          applyFullConversion(module, exceptGpu, std::move(common), config)) ||
       failed(applyFullConversion(module, legal, std::move(vendor))))
     return failure();
 

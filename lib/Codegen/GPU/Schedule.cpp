@@ -12,7 +12,8 @@ constexpr int64_t kAccessBytes = 16;
 /// Of one vector of states or values. With more, few wavefronts would fit in a
 /// compute unit.
 constexpr int64_t kRegisterBytes = 128;
-/// A chunk is at least one run, so short runs spread a row over more workgroups.
+/// A chunk is at least one run, so short runs spread a row over more
+/// workgroups.
 constexpr int64_t kRunElements = 16;
 
 ScheduleAttr chooseGpuSchedule(const LoopNest &nest) {

@@ -57,18 +57,18 @@ static Value exchange(ImplicitLocOpBuilder &builder, Value word,
   if (kind == Target::Exchange::Swaps) {
     Type pair =
         LLVM::LLVMStructType::getLiteral(builder.getContext(), {type, type});
-    Value both = distance == 16
-                     ? Value(ROCDL::Permlane16SwapOp::create(
-                           builder, pair, word, word, false, false))
-                     : ROCDL::Permlane32SwapOp::create(builder, pair, word,
-                                                       word, false, false);
+    Value both = distance == 16 ? Value(ROCDL::Permlane16SwapOp::create(
+                                      builder, pair, word, word, false, false))
+                                : ROCDL::Permlane32SwapOp::create(
+                                      builder, pair, word, word, false, false);
     // One of the two is the lane's own word, which cancels.
     for (int64_t index : {0, 1})
       word = LLVM::XOrOp::create(
           builder, word, LLVM::ExtractValueOp::create(builder, both, index));
     return word;
   }
-  if (distance == 16) // From the top, the masks to XOR, OR and AND the lane with.
+  if (distance ==
+      16) // From the top, the masks to XOR, OR and AND the lane with.
     return ROCDL::DsSwizzleOp::create(builder, type, word,
                                       constant(distance << 10 | 0x1f));
   return nullptr;

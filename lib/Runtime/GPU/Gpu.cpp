@@ -1,0 +1,207 @@
+// The context in which entries run on a GPU.
+
+#include "scanfold/Runtime/Gpu.h"
+
+#include "../Chunks.h"
+#include "Plan.h"
+#include "scanfold/Runtime/FloatModes.h"
+
+#include <cstring>
+#include <pthread.h>
+
+namespace sfrt {
+
+namespace {
+/// Never destroyed, as code may be unloaded until the very end.
+struct Registry {
+  static Registry &get() {
+    static auto *registry = [] {
+      auto unlock = [] { get().mutex.unlock(); };
+      pthread_atfork([] { get().mutex.lock(); }, unlock, unlock);
+      return new Registry;
+    }();
+    return *registry;
+  }
+
+  /// No driver is called while it is held.
+  std::mutex mutex;
+  std::vector<Gpu *> gpus;
+};
+} // namespace
+
+struct Gpu::Module {
+  ~Module() { driver.unload(handle); }
+
+  Driver &driver;
+  void *handle;
+  /// By the address of the name, which is a constant of the entry.
+  std::unordered_map<const char *, void *> functions;
+};
+
+Gpu::Gpu(std::unique_ptr<Driver> given)
+    : driver(std::move(given)), pool(*driver) {
+  std::lock_guard lock(Registry::get().mutex);
+  Registry::get().gpus.push_back(this);
+}
+
+Gpu::~Gpu() {
+  std::lock_guard lock(Registry::get().mutex);
+  std::erase(Registry::get().gpus, this);
+}
+
+void Gpu::forget(Entry entry) {
+  std::vector<std::unique_ptr<Module>> unloadAfterUnlocking;
+  std::lock_guard lock(Registry::get().mutex);
+  for (Gpu *gpu : Registry::get().gpus)
+    if (auto node = gpu->modules.extract(entry))
+      unloadAfterUnlocking.push_back(std::move(node.mapped()));
+}
+
+Failure Gpu::getFunction(void *&function, Entry entry, const Kernel &kernel) {
+  // If two threads load at once, the second one's copy stays here.
+  std::unique_ptr<Module> loaded;
+  std::unique_lock lock(Registry::get().mutex);
+  if (!modules.contains(entry)) {
+    lock.unlock();
+    void *handle = nullptr;
+    if (Failure failure = driver->load(handle, kernel.code))
+      return failure;
+    loaded.reset(new Module{*driver, handle});
+    lock.lock();
+    modules.try_emplace(entry, std::move(loaded));
+  }
+  Module &module = *modules[entry];
+  function = module.functions[kernel.name];
+  if (function)
+    return {};
+  lock.unlock();
+  if (Failure failure = driver->find(function, module.handle, kernel.name))
+    return failure;
+  lock.lock();
+  module.functions[kernel.name] = function;
+  return {};
+}
+
+/// Serves one call.
+class Gpu::Call : public Context {
+public:
+  Call(Gpu &gpu, Entry entry, void *stream)
+      : Context{[](Context *self, int64_t bytes) {
+                  return of(self).allocateBlock(bytes);
+                },
+                [](Context *self, void *data) { of(self).releaseBlock(data); },
+                [](Context *self, const void *data, int64_t bytes) {
+                  return of(self).uploadBlock(data, bytes);
+                },
+                [](Context *self, const Kernel *kernel, const Work *work,
+                   const int64_t *operands) {
+                  return of(self).launchKernel(*kernel, *work, operands);
+                }},
+        gpu(gpu), driver(*gpu.driver), entry(entry), stream(stream) {}
+
+  Failure run(const Tensor *arguments, Tensor *results);
+
+private:
+  static Call &of(Context *context) { return *static_cast<Call *>(context); }
+  /// Keeps the first failure, and says whether there has been one.
+  bool fails(Failure outcome) {
+    if (!failure)
+      failure = std::move(outcome);
+    return bool(failure);
+  }
+  void *allocateBlock(int64_t bytes);
+  void releaseBlock(void *data);
+  void *uploadBlock(const void *data, int64_t bytes);
+  Status launchKernel(const Kernel &kernel, const Work &work,
+                      const int64_t *operands);
+  void launchPhase(void *function, Task task, Grid grid,
+                   std::span<int64_t> arguments);
+
+  Gpu &gpu;
+  Driver &driver;
+  Entry entry;
+  void *stream;
+  Failure failure;
+  /// What is allocated, and the part of it that only lasts for the call.
+  std::vector<void *> blocks, uploads;
+};
+
+void *Gpu::Call::allocateBlock(int64_t bytes) {
+  void *data = nullptr;
+  if (fails(gpu.pool.allocate(data, bytes, stream))) {
+    gpu.pool.release(data);
+    return nullptr;
+  }
+  return blocks.emplace_back(data);
+}
+
+void Gpu::Call::releaseBlock(void *data) {
+  std::erase(blocks, data);
+  gpu.pool.release(data);
+}
+
+void *Gpu::Call::uploadBlock(const void *data, int64_t bytes) {
+  void *copy = allocateBlock(bytes);
+  if (!copy || fails(driver.copyToDevice(copy, data, bytes, stream)))
+    return nullptr;
+  return uploads.emplace_back(copy);
+}
+
+/// Takes several launches if the grid is too large for one.
+void Gpu::Call::launchPhase(void *function, Task task, Grid grid,
+                            std::span<int64_t> arguments) {
+  Grid most = driver.maxGrid;
+  for (task.chunk = 0; task.chunk < grid.y; task.chunk += most.y) {
+    for (task.first = 0; task.first < grid.x; task.first += most.x) {
+      std::memcpy(arguments.data(), &task, sizeof task);
+      Grid part = {std::min(grid.x - task.first, most.x),
+                   std::min(grid.y - task.chunk, most.y)};
+      if (failure || fails(driver.launch(function, part, arguments, stream)))
+        return;
+    }
+  }
+}
+
+Status Gpu::Call::launchKernel(const Kernel &kernel, const Work &work,
+                               const int64_t *operands) {
+  int64_t tiles = work.lines * work.lineTiles;
+  void *function = nullptr;
+  if (tiles == 0 || fails(gpu.getFunction(function, entry, kernel)))
+    return failure.status;
+
+  Task plan = planGpuLaunch(kernel, work);
+  int32_t code = 0;
+  if (kernel.numMessages > 0)
+    plan.failure = static_cast<int32_t *>(uploadBlock(&code, sizeof code));
+  if (plan.chunks > 1)
+    plan.partials = allocateBlock(tiles * plan.chunks * kernel.partialBytes);
+
+  std::vector<int64_t> arguments(sizeof(Task) / 8);
+  arguments.insert(arguments.end(), operands, operands + kernel.numOperands);
+  forEachPhase(kernel, plan.chunks, [&](int64_t phase, int64_t chunks) {
+    Task task = planGpuPhase(kernel, plan, phase);
+    launchPhase(function, task,
+                {ceilDiv(tiles, kWorkgroupSize / task.team), chunks},
+                arguments);
+  });
+  releaseBlock(plan.partials);
+  if (plan.failure && !failure)
+    fails(driver.copyToHost(&code, plan.failure, sizeof code, stream));
+  return failure ? failure.status : reportFailure(*this, kernel, code);
+}
+
+Failure Gpu::Call::run(const Tensor *arguments, Tensor *results) {
+  Status status = entry(this, arguments, results);
+  fails({status, message ? message : ""});
+  for (void *data : failure ? blocks : uploads)
+    gpu.pool.release(data);
+  return std::move(failure);
+}
+
+Failure Gpu::run(Entry entry, const Tensor *arguments, Tensor *results,
+                 void *stream) {
+  DefaultFloatModes modes;
+  return Call(*this, entry, stream).run(arguments, results);
+}
+
+} // namespace sfrt

@@ -1,0 +1,94 @@
+// AMD GPUs, through whichever version of HIP is installed.
+
+#include "VendorDriver.h"
+
+#include <cstring>
+#include <dlfcn.h>
+
+namespace sfrt {
+namespace {
+
+class Hip final : public VendorDriver {
+public:
+  explicit Hip(int ordinal)
+      : VendorDriver({.allocate = {"hipMalloc"},
+                      .release = {"hipFree"},
+                      .copyToDevice = {"hipMemcpyHtoDAsync"},
+                      .copyToHost = {"hipMemcpyDtoHAsync"},
+                      .synchronizeStream = {"hipStreamSynchronize"},
+                      .synchronizeDevice = {"hipDeviceSynchronize"},
+                      .load = {"hipModuleLoadData"},
+                      .unload = {"hipModuleUnload"},
+                      .find = {"hipModuleGetFunction"},
+                      .launch = {"hipModuleLaunchKernel"},
+                      .endOfExtra = 3}),
+        ordinal(ordinal) {}
+
+  Failure connect() {
+    Symbol getCount{"hipGetDeviceCount"};
+    // PyTorch brings its own copy, under the name with no version.
+    if (Failure failure = open(
+            "HIP",
+            {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
+             "libamdhip64.so"},
+            {&getCount, &getDevice, &setDevice, &getErrorName, &takeError}))
+      return failure;
+    int count = 0;
+    Failure counted = call(getCount, &count);
+    if (Failure failure = checkOrdinal("AMD", counted, count, ordinal))
+      return failure;
+    return findChip();
+  }
+
+private:
+  /// HIP 6 moved `gcnArchName` in the properties, and renamed the function.
+  Failure findChip() {
+    Symbol getProperties{"hipGetDevicePropertiesR0600"};
+    size_t offset = 1160;
+    if (!dlsym(library, getProperties.name)) {
+      getProperties.name = "hipGetDeviceProperties";
+      offset = 396;
+    }
+    alignas(8) char properties[4096] = {};
+    if (Failure failure = open("HIP", {}, {&getProperties}))
+      return failure;
+    if (Failure failure = call(getProperties, +properties, ordinal))
+      return failure;
+    // As in "gfx942:sramecc+:xnack-". Our code suits either setting of each.
+    chip.assign(properties + offset, std::strcspn(properties + offset, ":"));
+    return {};
+  }
+
+  std::string explain(int code) override {
+    // Left there, the error would be blamed on another library's next launch.
+    reinterpret_cast<int (*)()>(takeError.address)();
+    return reinterpret_cast<const char *(*)(int)>(getErrorName.address)(code);
+  }
+
+  Failure enter(int &previous) override {
+    if (Failure failure = call(getDevice, &previous))
+      return failure;
+    return previous == ordinal ? Failure() : call(setDevice, ordinal);
+  }
+
+  void leave(int previous) override {
+    if (previous != ordinal)
+      std::ignore = call(setDevice, previous);
+  }
+
+  int ordinal;
+  Symbol getDevice{"hipGetDevice"}, setDevice{"hipSetDevice"},
+      getErrorName{"hipGetErrorName"}, takeError{"hipGetLastError"};
+};
+
+} // namespace
+
+Failure openHip(std::unique_ptr<Driver> &driver, int ordinal) {
+  auto hip = std::make_unique<Hip>(ordinal);
+  if (Failure failure = hip->connect())
+    return failure;
+  driver = std::move(hip);
+  return {};
+}
+
+} // namespace sfrt

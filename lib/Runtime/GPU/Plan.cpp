@@ -1,0 +1,109 @@
+// Divides a kernel's work among a GPU's threads.
+//
+// These choices decide the order of combinations, so none depends on the chip's
+// size. Along a row that lies in order in memory, only its length counts.
+
+#include "Plan.h"
+
+#include "../Chunks.h"
+
+#include <cmath>
+
+namespace sfrt {
+
+/// Enough to fill the largest GPUs about twice.
+constexpr int64_t kEnoughThreads = 1 << 19;
+/// The steps that repay a thread's share of the exchanges at a row's end.
+constexpr int64_t kStepsPerThread = 4;
+/// Neighbouring threads whose 16-byte accesses fill a cache line.
+constexpr int64_t kLineThreads = 8;
+/// A row this short may be compiled for its length, as one thread's work. It
+/// must combine in the same order when it is not.
+constexpr int64_t kShortRow = 16;
+/// Runs for each sweep that cost less than a further launch does.
+constexpr int64_t kRunsPerLaunch = 2;
+/// A thread adds up its runs, and then its share of the chunks, one by one.
+/// These bound the chain of roundings, and the work of merging.
+constexpr int64_t kMaxSerial = 128, kMaxFoldChunks = 2048;
+/// Every thread of a scan adds up the chunks before its own.
+constexpr int64_t kMaxScanChunks = 256;
+
+static int64_t ceilToPowerOfTwo(int64_t number) {
+  return int64_t(std::bit_ceil(uint64_t(std::max<int64_t>(number, 1))));
+}
+
+static int64_t chooseTeamAlongRows(const Kernel &kernel, const Work &work) {
+  if (work.sweepLength <= kShortRow && work.sweeps == 1)
+    return 1;
+  int64_t steps = ceilDiv(work.sweepLength, kernel.stepLength);
+  int64_t wanted =
+      std::max(std::min(steps, kLineThreads),
+               ceilDiv(steps, work.sweeps == 1 ? kStepsPerThread : 1));
+  return std::min(ceilToPowerOfTwo(wanted), kWorkgroupSize);
+}
+
+/// A scan's team exchanges at every step, so it forms only from the threads
+/// that a line has no tiles for.
+static int64_t chooseTeamAcrossRows(const Kernel &kernel, const Work &work) {
+  int64_t columns = std::min(ceilToPowerOfTwo(work.lineTiles),
+                             kernel.scans ? kWorkgroupSize : 2 * kLineThreads);
+  int64_t wanted =
+      std::min(kEnoughThreads / (work.lines * work.lineTiles),
+               work.sweepLength / (work.sweeps == 1 ? kStepsPerThread : 1));
+  return std::min(ceilToPowerOfTwo(wanted), kWorkgroupSize / columns);
+}
+
+static int64_t chooseMaxChunks(const Kernel &kernel, const Work &work,
+                               int64_t team, int64_t runs) {
+  // Reading the earlier chunks' states must cost less than a chunk's own steps.
+  auto balanced = int64_t(std::sqrt(double(runs * kernel.runSteps)));
+  int64_t chunks = kMaxFoldChunks;
+  if (kernel.scans)
+    return kernel.acrossRows ? std::min(balanced, kMaxScanChunks)
+                             : kMaxScanChunks;
+  if (kernel.numSweeps > 1)
+    chunks = std::min(chunks, int64_t(double(balanced) * std::sqrt(team)));
+  if (kernel.acrossRows || work.sweeps > 1)
+    chunks = std::min(
+        chunks, ceilDiv(kEnoughThreads, work.lines * work.lineTiles * team));
+  return std::max(chunks, ceilDiv(runs, kMaxSerial));
+}
+
+Task planGpuLaunch(const Kernel &kernel, const Work &work) {
+  Task task{.chunks = 1, .chunkRuns = 1, .team = 1, .columns = 1};
+  if (kernel.numSweeps == 0)
+    return task;
+
+  int64_t &team = task.team;
+  team = kernel.acrossRows ? chooseTeamAcrossRows(kernel, work)
+                           : chooseTeamAlongRows(kernel, work);
+  while (kernel.folds && team < kWorkgroupSize &&
+         countRuns(kernel, work, team) > team * kMaxSerial * kMaxSerial)
+    team *= 2;
+  if (kernel.acrossRows)
+    task.columns =
+        std::min(ceilToPowerOfTwo(work.lineTiles), kWorkgroupSize / team);
+
+  int64_t runs = countRuns(kernel, work, team);
+  task.chunkRuns = ceilToPowerOfTwo(runs);
+  if (runs <= kRunsPerLaunch * kernel.numSweeps)
+    return task;
+  task.chunkRuns =
+      chooseChunkRuns(runs, 1, chooseMaxChunks(kernel, work, team, runs));
+  // A scan alone gives the same bits whole, and then reads its input only once.
+  if (kernel.folds || work.lines * work.lineTiles * team < kEnoughThreads / 4)
+    task.chunks = ceilDiv(runs, task.chunkRuns);
+  return task;
+}
+
+Task planGpuPhase(const Kernel &kernel, Task plan, int64_t phase) {
+  plan.phase = phase;
+  // If no other phase merges the chunks, this one is free to choose its team.
+  if (phase == 1 && kernel.numSweeps == 1) {
+    plan.team = std::min(ceilToPowerOfTwo(plan.chunks), kWorkgroupSize);
+    plan.columns = 1;
+  }
+  return plan;
+}
+
+} // namespace sfrt
