@@ -34,8 +34,8 @@ struct Target {
   bool nativeHalf = false;
   /// Threads in a wavefront; 1 on a CPU.
   unsigned waveSize = 1;
-  /// What an AMD chip has for exchanging lanes, beyond the DPP of gfx9: nothing;
-  /// `v_permlane16_swap` and `v_permlane32_swap`; or `row_xmask` and
+  /// What an AMD chip has for exchanging lanes, beyond the DPP of gfx9:
+  /// nothing; `v_permlane16_swap` and `v_permlane32_swap`; or `row_xmask` and
   /// `v_permlanex16`.
   enum class Exchange : uint8_t { Basic, Swaps, Xmask };
   Exchange exchange = Exchange::Basic;

@@ -3,13 +3,15 @@
 #include "lld/Common/Driver.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "scanfold/Codegen/GpuImage.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Object/ELF.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileOutputBuffer.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Target/TargetMachine.h"
 
 LLD_HAS_DRIVER(elf)
@@ -66,32 +68,36 @@ private:
 };
 } // namespace
 
+/// lld works on files only.
 static llvm::Expected<std::string> link(StringRef object) {
-  SmallString<128> path;
+  SmallString<128> folder;
   if (std::error_code error =
-          llvm::sys::fs::createTemporaryFile("scanfold", "o", path))
-    return llvm::createFileError(path, error);
-  llvm::FileRemover remover(path);
-  std::error_code error;
-  llvm::raw_fd_ostream file(path, error);
-  if (!error) {
-    file << object;
-    file.close();
-    error = file.error();
-    file.clear_error();
-  }
-  if (error)
-    return llvm::createFileError(path, error);
+          llvm::sys::fs::createUniqueDirectory("scanfold", folder))
+    return llvm::createFileError("cannot make a temporary folder", error);
+  llvm::scope_exit remove(
+      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+  std::string input = (folder + "/kernels.o").str();
+  std::string output = (folder + "/kernels.hsaco").str();
 
-  std::string linked, problems;
-  llvm::raw_string_ostream output(linked), errors(problems);
+  auto file = llvm::FileOutputBuffer::create(input, object.size());
+  if (!file)
+    return llvm::createFileError(input, file.takeError());
+  llvm::copy(object, (*file)->getBufferStart());
+  if (llvm::Error error = (*file)->commit())
+    return llvm::createFileError(input, std::move(error));
+
+  std::string problems;
+  llvm::raw_string_ostream log(problems);
   HiddenOptions hidden;
   if (lld::lldMain({"ld.lld", "-shared", "--no-undefined", "--threads=1",
-                    path.c_str(), "-o", "-"},
-                   output, errors, {{lld::Gnu, lld::elf::link}})
+                    input.c_str(), "-o", output.c_str()},
+                   log, log, {{lld::Gnu, lld::elf::link}})
           .retCode)
     return llvm::createStringError(problems);
-  return linked;
+  auto linked = llvm::MemoryBuffer::getFile(output);
+  if (!linked)
+    return llvm::createFileError(output, linked.getError());
+  return (*linked)->getBuffer().str();
 }
 
 llvm::Expected<std::string> buildImage(Backend &backend,

@@ -2,6 +2,7 @@
 
 #include "../Common/LowerToLLVM.h"
 #include "ShuffleToDpp.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
@@ -27,6 +28,7 @@ static LogicalResult lower(gpu::GPUModuleOp module, const Target &target) {
   populateEmittedCodeToLLVM(types, common);
   if (target.kind == Target::Kind::AMD) {
     convertShufflesToDpp(module, target);
+    arith::populateArithToLLVMConversionPatterns(types, vendor);
     populateGpuToROCDLConversionPatterns(types, vendor, gpu::amd::Runtime::HIP,
                                          *amdgpu::Chipset::parse(target.name));
   } else {
