@@ -175,7 +175,8 @@ void Operands::storeLanes(Value vector, Value pointer, Int stride,
   if (stride.is(getElementBytes(part))) {
     // A tail goes through the cache, and is slow in a line that does not.
     Int length = extents[tiling.vectorLoop];
-    Int hasFewTails = length > kRowsWorthStreaming || !(length % tiling.lanes);
+    Int hasFewTails = machine.hasTeams() || length > kRowsWorthStreaming ||
+                      !(length % tiling.lanes);
     return builder.ifThen(
         !count && next != AfterStore::Reuse && hasFewTails,
         [&] {
