@@ -3,6 +3,7 @@
 #include "FusedKernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -13,7 +14,10 @@ namespace mlir::scanfold {
 // Each stage computes again what it needs of the earlier ones, and LLVM's time
 // grows faster than a block's length, so kernels are bounded. The bound on
 // inputs also keeps a GPU kernel's arguments within 4 KB.
-constexpr unsigned kMaxSweepOps = 12, kMaxOps = 400, kMaxInputs = 24;
+constexpr unsigned kMaxSweepOps = 12, kMaxOps = 600, kMaxTensors = 24,
+                   kMaxInputs = 96;
+/// About what a math function expands to.
+constexpr unsigned kOpsInMathFunction = 16;
 
 Access getOperandAccess(linalg::GenericOp generic, OpOperand &operand,
                         AffineMap loops) {
@@ -38,7 +42,8 @@ AffineMap FusedKernel::getInputMap(Value tensor) const {
 bool FusedKernel::isFull() const {
   auto isTensor = [](Value input) { return isa<TensorType>(input.getType()); };
   return numSweepOps >= kMaxSweepOps || numOps >= kMaxOps ||
-         llvm::count_if(getInputs(), isTensor) >= kMaxInputs;
+         llvm::count_if(getInputs(), isTensor) >= kMaxTensors ||
+         inputs.size() >= kMaxInputs;
 }
 
 bool FusedKernel::accepts(const SweepRequest &request) const {
@@ -97,7 +102,9 @@ void FusedKernel::inlineGeneric(linalg::GenericOp generic, AffineMap loops) {
                 getElement(getOperandAccess(generic, *input, loops)));
 
   for (Operation &op : generic.getBody()->without_terminator()) {
-    ++numOps;
+    numOps += isa_and_present<math::MathDialect>(op.getDialect())
+                  ? kOpsInMathFunction
+                  : 1;
     auto index = dyn_cast<linalg::IndexOp>(op);
     if (!index) {
       builder.clone(op, mapping);
