@@ -6,6 +6,7 @@
 
 #include "Dispatcher.h"
 
+#include "Gil.h"
 #include "NumPy.h"
 #include "Plan.h"
 #include "Tree.h"
@@ -216,9 +217,8 @@ private:
 
 nb::object callMethod(PyObject *self, const char *name,
                       const Arguments &arguments) {
-  return take(PyObject_Vectorcall(nb::getattr(self, name).ptr(),
-                                  arguments.values, arguments.positional,
-                                  arguments.names));
+  return take(callPython(nb::getattr(self, name).ptr(), arguments.values,
+                         arguments.positional, arguments.names));
 }
 
 nb::object getPlan(Dispatcher *self, const Key &key,

@@ -2,6 +2,7 @@
 
 #include "Arrays.h"
 #include "Dispatcher.h"
+#include "Gil.h"
 #include "GraphBuilder.h"
 #include "Plan.h"
 #include "Tree.h"
@@ -23,12 +24,15 @@ NB_MODULE(_native, module) {
   module.def(
       "map_tree",
       [](const nb::callable &convert, nb::handle tree) {
-        return mapTree(tree, [&](nb::handle leaf) { return convert(leaf); });
+        return mapTree(tree, [&](nb::handle leaf) {
+          PyObject *argument = leaf.ptr();
+          return take(callPython(convert.ptr(), &argument, 1));
+        });
       },
       nb::arg(), nb::arg().none());
   module.def("get_num_threads", &sfrt::getNumThreads);
   module.def("set_num_threads", &sfrt::setNumThreads,
-             nb::call_guard<nb::gil_scoped_release>());
+             nb::call_guard<ReleasedGil>());
   module.def("cache_info", [] {
     CacheInfo info = getCacheInfo();
     return nb::make_tuple(info.compiles, info.memoryHits, info.diskHits,

@@ -2,6 +2,7 @@
 
 #include "Plan.h"
 
+#include "Gil.h"
 #include "NumPy.h"
 #include "Tree.h"
 #include "llvm/ADT/STLExtras.h"
@@ -128,7 +129,7 @@ private:
   }
 
   llvm::Error invoke(Device &device) {
-    std::optional<nb::gil_scoped_release> released;
+    std::optional<ReleasedGil> released;
     auto releaseGil = [&] {
       if (!released)
         released.emplace();
@@ -180,7 +181,7 @@ nb::tuple lower(const Plan &plan, const std::vector<nb::object> &arrays,
                 std::string_view target) {
   Call call(plan, arrays);
   Lowering levels = check([&] {
-    nb::gil_scoped_release released;
+    ReleasedGil released;
     return plan.program->lower(target, call.getArguments());
   }());
   return nb::make_tuple(levels.mlir, levels.scheduled, levels.kernels,
@@ -190,7 +191,7 @@ nb::tuple lower(const Plan &plan, const std::vector<nb::object> &arrays,
 
 std::shared_ptr<Program> parse(std::string_view text, std::string_view entry) {
   return check([&] {
-    nb::gil_scoped_release released;
+    ReleasedGil released;
     return Program::parse(text, entry);
   }());
 }

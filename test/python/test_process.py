@@ -94,6 +94,8 @@ def test_exit_with_live_results_and_running_threads(run_python):
                 sf.var(x, correction=(k := k and k + 1))
         for k in (0, 100):
             threading.Thread(target=work, args=[k], daemon=True).start()
+        endless_trace = sf.jit(lambda: any(time.sleep(0.001) for _ in iter(int, 1)))
+        threading.Thread(target=endless_trace, daemon=True).start()
         atexit.register(lambda: print(sf.max(kept)))
         time.sleep(0.2)
     """

@@ -1,0 +1,53 @@
+// Lets go of the GIL, in a way that is safe while the interpreter exits.
+//
+// Python ends a daemon thread that wants the GIL during exit by unwinding its
+// stack. C++ frames do not survive that, so the thread waits for the exit.
+
+#ifndef SCANFOLD_PYTHON_GIL_H
+#define SCANFOLD_PYTHON_GIL_H
+
+#include <Python.h>
+
+#include <unistd.h>
+
+namespace mlir::scanfold::python {
+
+/// `call` is a function of Python's C API that may wait for the GIL.
+template <typename Call>
+[[gnu::noinline]] void survivingExit(const Call &call) {
+  struct Guard {
+    ~Guard() {
+      while (isUnwinding)
+        pause();
+    }
+    bool isUnwinding = true;
+  } guard;
+  call();
+  guard.isUnwinding = false;
+}
+
+/// `PyObject_Vectorcall`, for a function that may run Python code.
+inline PyObject *callPython(PyObject *function, PyObject *const *arguments,
+                            size_t count, PyObject *names = nullptr) {
+  PyObject *result = nullptr;
+  survivingExit(
+      [&] { result = PyObject_Vectorcall(function, arguments, count, names); });
+  return result;
+}
+
+class ReleasedGil {
+public:
+  ReleasedGil() : state(PyEval_SaveThread()) {}
+  ReleasedGil(const ReleasedGil &) = delete;
+  ReleasedGil &operator=(const ReleasedGil &) = delete;
+  ~ReleasedGil() {
+    survivingExit([&] { PyEval_RestoreThread(state); });
+  }
+
+private:
+  PyThreadState *state;
+};
+
+} // namespace mlir::scanfold::python
+
+#endif // SCANFOLD_PYTHON_GIL_H
