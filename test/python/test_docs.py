@@ -4,6 +4,7 @@ The blocks of one page run in order, as one program. A block is left out if the 
 is a comment such as `<!-- not run: needs a GPU -->`.
 """
 
+import platform
 import re
 import subprocess
 import sys
@@ -55,3 +56,18 @@ def test_demo(tmp_path):
     printed = run(ROOT / "examples" / "demo.py", tmp_path)
     for name in ("channel_statistics", "integral_image"):
         assert float(re.search(rf"^{name} .* (\S+)$", printed, re.MULTILINE)[1]) < 2e-7
+
+
+def test_the_architecture_page_shows_real_ir():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    levels = re.findall(r"^Flags: `(.*)`\n\n```mlir\n((?s:.*?))```", page, re.MULTILINE)
+    assert len(levels) == 4
+    command = ["scanfold-opt", ROOT / "examples" / "softmax.mlir"]
+    for flags, excerpt in levels:
+        if "x86" in flags and platform.machine() != "x86_64":
+            break
+        command += flags.split()
+        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        position = 0
+        for piece in re.split(r"\.\.\.|\n", excerpt):
+            position = printed.index(piece.strip(), position)
