@@ -6,6 +6,7 @@ add_scanfold_component(ScanfoldCodegen
   Common/Emit.cpp
   Common/EmitKernel.cpp
   Common/HostFunction.cpp
+  Common/KernelTraits.cpp
   Common/LaneBytes.cpp
   Common/LoopNest.cpp
   Common/LowerToLLVM.cpp
@@ -17,6 +18,7 @@ add_scanfold_component(ScanfoldCodegen
   Common/Strides.cpp
   Common/Target.cpp
   Common/Tiling.cpp
+  Common/Traversal.cpp
   Common/Widen.cpp
   CPU/CpuMachine.cpp
   CPU/Schedule.cpp

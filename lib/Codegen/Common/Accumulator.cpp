@@ -30,7 +30,7 @@ TileCells::TileCells(Scope &scope, const StateShape &shape, int64_t depth)
 Cell TileCells::at(Int level) const {
   if (variable)
     return *variable;
-  Int index = level * scope->frame.panelTiles + scope->tileInPanel;
+  Int index = level * scope->frame.panelTiles + scope->traversal.tileInPanel;
   return {scope->builder, shape,
           scope->builder.offset(scope->frame.workspace,
                                 index * shape.getBytes() + offset)};
@@ -93,7 +93,7 @@ State Accumulator::reduceTeam(const State &state) const {
 }
 
 Cell Accumulator::getPartial(Int chunk) const {
-  Int index = scope.tile * scope.frame.chunks + chunk;
+  Int index = scope.traversal.tile * scope.frame.chunks + chunk;
   return {builder, partialShape,
           builder.offset(scope.frame.partials,
                          index * scope.partialBytes + partialOffset)};

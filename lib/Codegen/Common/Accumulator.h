@@ -5,8 +5,7 @@
 #define SCANFOLD_CODEGEN_COMMON_ACCUMULATOR_H
 
 #include "Cell.h"
-#include "Machine.h"
-#include "Tiling.h"
+#include "Traversal.h"
 
 namespace mlir::scanfold {
 
@@ -16,10 +15,8 @@ struct Scope {
   Machine &machine;
   const Tiling &tiling;
   const Frame &frame;
+  const Traversal &traversal;
   Widener widener;
-
-  /// The current tile's number in its panel, and in the whole launch.
-  Int tileInPanel, tile;
   /// What has been handed out of the workspace, and of each chunk's partials.
   int64_t workspaceBytes = 0, partialBytes = 0;
 };

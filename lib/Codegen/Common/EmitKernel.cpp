@@ -14,8 +14,8 @@
 #include "EmitKernel.h"
 
 #include "Accumulator.h"
+#include "KernelTraits.h"
 #include "Operands.h"
-#include "Stages.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -24,15 +24,8 @@ namespace mlir::scanfold {
 
 /// Two rows of this many elements still fit in the caches near a core.
 constexpr int64_t kCachedRowLength = 1 << 17;
-constexpr int64_t kNarrowPanelTiles = 16, kNarrowPanelBurst = 16;
 
 namespace {
-
-/// Consecutive steps of a sweep. The first `whole` of them have all their
-/// lanes.
-struct Steps {
-  Int first, count, whole;
-};
 
 class KernelEmitter {
 public:
@@ -41,22 +34,15 @@ public:
                 EmittedKernel &result)
       : builder(builder), machine(machine), frame(frame), tiling(tiling),
         stages(stages), result(result),
-        scope{builder, machine, tiling, frame, Widener(builder)},
         operands(builder, machine, tiling, frame),
-        extents(operands.getExtents()), work(tiling.getWork(extents)),
-        indices(extents.size()),
+        traversal(builder, machine, tiling, frame, operands.getExtents()),
+        scope{builder, machine, tiling, frame, traversal, Widener(builder)},
         numInputs(tiling.getKernel().getInputs().size()) {}
 
   void emit();
 
 private:
-  void forEachPanel(function_ref<void()> body);
-  void forEachTile(function_ref<void()> body);
   void emitSweep(const Sweep &sweep, Int merging);
-  Steps getSteps(Int first, Int limit, Int most) const;
-  void forEachRun(Int first, Int count, const Counter *stop,
-                  function_ref<void(Int run, Steps steps)> body);
-  void emitRun(const Sweep &sweep, Steps steps);
   void emitBurst(const Sweep &sweep, Steps steps);
   void emitStep(const Sweep &sweep, Int step, bool whole);
   void prefetch(const Sweep &sweep, const Point &point);
@@ -65,13 +51,6 @@ private:
   void check(RequireOp op, const Point &point);
   SmallVector<Prefix *> getPrefixes(const Sweep &sweep);
 
-  /// How many of the tile's rows exist.
-  Int countRows() const {
-    return tiling.isAcrossRows()
-               ? min(extents[*tiling.line] - indices[*tiling.line],
-                     tiling.lanes)
-               : 1;
-  }
   Int usesWholeVectors();
   /// Emits `body` for the current tile's rows, as a whole vector or a partial.
   void atRows(function_ref<void(const Point &)> body);
@@ -82,18 +61,14 @@ private:
   const Tiling &tiling;
   const Stages &stages;
   EmittedKernel &result;
-  Scope scope;
   Operands operands;
-  ArrayRef<Int> extents;
-  Tiling::Work work;
-  /// The current index of each loop.
-  SmallVector<Int> indices;
+  Traversal traversal;
+  Scope scope;
   unsigned numInputs;
 
   DenseMap<Operation *, std::unique_ptr<Fold>> folds;
   DenseMap<Operation *, std::unique_ptr<Prefix>> prefixes;
-  Int wholeRows, aligned, sweepSteps, wholeSteps, sweepRuns;
-  Int lineNumber, firstTile, numTiles;
+  Int wholeRows, aligned;
 };
 
 } // namespace
@@ -141,21 +116,21 @@ void KernelEmitter::evaluate(const Slice &slice, const Point &point,
 Int KernelEmitter::usesWholeVectors() {
   if (!tiling.isAcrossRows())
     return aligned;
-  Int rows = extents[*tiling.line];
+  Int rows = traversal.extents[*tiling.line];
   if (rows.getConstant() && (rows % tiling.lanes).is(0))
     return aligned;
   // Threads that exchange states cannot be in different loops.
   if (machine.hasTeams() && !stages.sweeps.empty())
     return aligned && !(rows % tiling.lanes);
-  return aligned && equal(countRows(), tiling.lanes);
+  return aligned && equal(traversal.countRows(), tiling.lanes);
 }
 
 void KernelEmitter::atRows(function_ref<void(const Point &)> body) {
   if (!tiling.isAcrossRows())
-    return body({indices});
+    return body({traversal.indices});
   builder.ifThen(
-      usesWholeVectors(), [&] { body({indices}); },
-      [&] { body({indices, countRows()}); });
+      usesWholeVectors(), [&] { body({traversal.indices}); },
+      [&] { body({traversal.indices, traversal.countRows()}); });
 }
 
 SmallVector<Prefix *> KernelEmitter::getPrefixes(const Sweep &sweep) {
@@ -177,7 +152,7 @@ void KernelEmitter::prefetch(const Sweep &sweep, const Point &point) {
       llvm::hasNItemsOrMore(mains, 2) && &*std::next(mains.begin()) == &sweep;
   Int isCached = isSecond && !tiling.isAcrossRows() &&
                  tiling.outerSwept.empty() && wholeRows &&
-                 work.sweepLength <= kCachedRowLength;
+                 traversal.work.sweepLength <= kCachedRowLength;
   for (BlockArgument argument : sweep.perElement.loads)
     operands.prefetch(argument.getArgNumber(), point, isCached);
 }
@@ -185,22 +160,22 @@ void KernelEmitter::prefetch(const Sweep &sweep, const Point &point) {
 void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
   Int length = tiling.getStepLength();
   Int position = (step * frame.teamSize + frame.teamRank) * length;
-  Point point{indices};
+  Point point{traversal.indices};
   Value live;
   if (!whole) {
-    Int inside = min(work.sweepLength - position, length);
+    Int inside = min(traversal.work.sweepLength - position, length);
     if (machine.hasTeams()) {
       inside = max(inside, 0);
-      position = min(position, work.sweepLength - 1);
+      position = min(position, traversal.work.sweepLength - 1);
     }
     if (!tiling.isAcrossRows()) {
       point.count = inside;
       live = builder.getMask(inside, tiling.lanes);
     } else if (machine.hasTeams()) {
-      point.count = inside * countRows();
+      point.count = inside * traversal.countRows();
       live = builder.getCondition(inside);
     } else {
-      point.count = countRows();
+      point.count = traversal.countRows();
     }
   }
   if (tiling.sweep)
@@ -245,7 +220,7 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
       emitSteps(steps.first, steps.count, !rows.count);
     });
   } else {
-    evaluate(sweep.perRow, {indices, countRows()});
+    evaluate(sweep.perRow, {traversal.indices, traversal.countRows()});
     Int whole = select(usesWholeVectors(), steps.whole, 0);
     emitSteps(steps.first, whole, true);
     // One thread has one partial step at most, and its mask serves every row.
@@ -253,7 +228,7 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
       emitSteps(steps.first + whole, steps.count - whole, false);
     else
       builder.ifThen(whole < steps.count,
-                     [&] { emitStep(sweep, wholeSteps, false); });
+                     [&] { emitStep(sweep, traversal.wholeSteps, false); });
   }
 
   for (FoldOp op : sweep.folds)
@@ -262,66 +237,9 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
     prefix->leaveBurst();
 }
 
-Steps KernelEmitter::getSteps(Int first, Int limit, Int most) const {
-  Int count = min(limit - first, most);
-  return {first, count, max(min(wholeSteps - first, count), 0)};
-}
-
-void KernelEmitter::emitRun(const Sweep &sweep, Steps steps) {
-  int64_t burst = tiling.schedule.getBurst();
-  if (burst >= tiling.getRunSteps())
-    return forEachTile([&] { emitBurst(sweep, steps); });
-  // The rows of a narrow panel lie close together, and make one stream.
-  Int isNarrow = numTiles <= kNarrowPanelTiles;
-  Int length = select(isNarrow, kNarrowPanelBurst, burst);
-  Int bursts = select(isNarrow, ceilDiv(steps.count, kNarrowPanelBurst),
-                      ceilDiv(steps.count, burst));
-  builder.repeat(0, bursts, [&](Int number) {
-    Steps some = getSteps(steps.first + number * length,
-                          steps.first + steps.count, length);
-    forEachTile([&] { emitBurst(sweep, some); });
-  });
-}
-
-/// Each run works out the next one's steps. The first one's are then the same
-/// for every row, and a short row spends nothing on them.
-void KernelEmitter::forEachRun(Int first, Int count, const Counter *stop,
-                               function_ref<void(Int, Steps)> body) {
-  int64_t length = tiling.getRunSteps();
-  bool oneSweep = tiling.outerSwept.empty();
-  Int firstInSweep = oneSweep ? first : first % max(sweepRuns, 1);
-  Steps steps = getSteps(firstInSweep * length, sweepSteps, length);
-  if (oneSweep && count.is(1))
-    return body(first, steps);
-
-  Counter begin(builder, steps.first), size(builder, steps.count),
-      whole(builder, steps.whole);
-  auto grid = llvm::map_to_vector(tiling.outerSwept,
-                                  [&](unsigned loop) { return extents[loop]; });
-  grid.push_back(sweepRuns);
-  forEachPoint(
-      builder, grid, first, count,
-      [&](Int run, ArrayRef<Int> point) {
-        for (auto [loop, index] : llvm::zip_first(tiling.outerSwept, point))
-          indices[loop] = index;
-        body(run, {begin.get(), size.get(), whole.get()});
-        builder.ifThen(!equal(run + 1, first + count), [&] {
-          Int next = begin.get() + length;
-          steps = getSteps(select(oneSweep || next < sweepSteps, next, 0),
-                           sweepSteps, length);
-          begin.set(steps.first);
-          size.set(steps.count);
-          whole.set(steps.whole);
-        });
-      },
-      stop);
-  for (unsigned loop : tiling.outerSwept)
-    indices[loop] = 0;
-}
-
 void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
   SmallVector<Prefix *> active = getPrefixes(sweep);
-  forEachTile([&] {
+  traversal.forEachTile([&] {
     for (FoldOp op : sweep.folds)
       folds[op]->start();
     for (auto [index, prefix] : llvm::enumerate(active))
@@ -329,7 +247,7 @@ void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
                     active.size());
   });
 
-  Int runs = work.sweeps * sweepRuns;
+  Int runs = traversal.countRuns();
   Int first = select(wholeRows || merging, 0, frame.chunk * frame.chunkRuns);
   Int count = select(wholeRows, runs, min(runs - first, frame.chunkRuns));
   count = select(merging, ceilDiv(frame.chunks, frame.teamSize), count);
@@ -339,22 +257,26 @@ void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
                  folds[sweep.folds[0]]->canSettle() && !machine.hasTeams() &&
                  tiling.schedule.getPanel() == 1;
   Counter settled(builder, 0);
-  forEachRun(
+  traversal.forEachRun(
       first, count, maySkip ? &settled : nullptr, [&](Int run, Steps steps) {
         auto takePartials = [&] {
           for (FoldOp op : sweep.folds)
             folds[op]->takePartial(run * frame.teamSize + frame.teamRank);
         };
         builder.ifThen(
-            merging, [&] { forEachTile(takePartials); },
-            [&] { emitRun(sweep, steps); });
+            merging, [&] { traversal.forEachTile(takePartials); },
+            [&] {
+              traversal.forEachBurst(steps, [&](Steps burst) {
+                traversal.forEachTile([&] { emitBurst(sweep, burst); });
+              });
+            });
 
         Int isLast = equal(run + 1, first + count);
         if (maySkip) {
           settled.set(folds[sweep.folds[0]]->isSettled());
           isLast = isLast || settled.get();
         }
-        forEachTile([&] {
+        traversal.forEachTile([&] {
           for (FoldOp op : sweep.folds)
             folds[op]->endRun(run - first, isLast);
           builder.ifThen(!isLast, [&] {
@@ -363,7 +285,7 @@ void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
           });
         });
       });
-  forEachTile([&] {
+  traversal.forEachTile([&] {
     for (FoldOp op : sweep.folds)
       folds[op]->finish(/*isPartial=*/!(wholeRows || merging));
     for (PrefixOp op : sweep.totals)
@@ -384,50 +306,8 @@ void KernelEmitter::emitEpilogue() {
   });
 }
 
-void KernelEmitter::forEachTile(function_ref<void()> body) {
-  builder.repeat(0, numTiles, [&](Int tile) {
-    scope.tileInPanel = tile;
-    scope.tile = lineNumber * work.lineTiles + firstTile + tile;
-    if (tiling.line)
-      indices[*tiling.line] = (firstTile + tile) * tiling.getTileRows();
-    body();
-  });
-}
-
-void KernelEmitter::forEachPanel(function_ref<void()> body) {
-  bool single = tiling.schedule.getPanel() == 1 || work.lineTiles.is(1);
-  Int panelTiles = single ? 1 : frame.panelTiles;
-  Int linePanels = ceilDiv(work.lineTiles, panelTiles);
-  Int first = frame.first;
-  if (machine.hasTeams())
-    first = min(first, work.lines * linePanels - 1);
-  Int end = first + frame.count;
-
-  auto grid = llvm::map_to_vector(tiling.outerKept,
-                                  [&](unsigned loop) { return extents[loop]; });
-  bool oneLine = grid.empty() || frame.count.is(1);
-  Int firstLine = grid.empty() ? 0 : first / linePanels;
-  Int numLines = oneLine ? 1 : ceilDiv(end, linePanels) - firstLine;
-  forEachPoint(
-      builder, grid, firstLine, numLines, [&](Int line, ArrayRef<Int> point) {
-        lineNumber = line;
-        for (auto [loop, index] : llvm::zip_equal(tiling.outerKept, point))
-          indices[loop] = index;
-        Int begin = max(first - line * linePanels, 0);
-        Int count = oneLine ? frame.count
-                            : min(end - line * linePanels, linePanels) - begin;
-        if (linePanels.is(1))
-          std::tie(begin, count) = std::pair(0, 1);
-        builder.repeat(begin, count, [&](Int panel) {
-          firstTile = panel * panelTiles;
-          numTiles = single ? 1 : min(work.lineTiles - firstTile, panelTiles);
-          body();
-        });
-      });
-}
-
 void KernelEmitter::emit() {
-  evaluate(stages.uniform, {indices});
+  evaluate(stages.uniform, {traversal.indices});
   for (Operation &op : tiling.getKernel().getOps()) {
     if (auto fold = dyn_cast<FoldOp>(op))
       folds[&op] = std::make_unique<Fold>(scope, fold);
@@ -437,12 +317,8 @@ void KernelEmitter::emit() {
 
   wholeRows = tiling.sweep ? equal(frame.phase, sfrt::kWholeRows) : 1;
   aligned = operands.areAligned();
-  Int teamLength = frame.teamSize * tiling.getStepLength();
-  sweepSteps = ceilDiv(work.sweepLength, teamLength);
-  wholeSteps = work.sweepLength / teamLength;
-  sweepRuns = ceilDiv(sweepSteps, tiling.getRunSteps());
 
-  forEachPanel([&] {
+  traversal.forEachPanel([&] {
     for (auto [number, sweep] : llvm::enumerate(stages.sweeps)) {
       auto phase = int64_t(number);
       Int sweeping =
@@ -453,45 +329,10 @@ void KernelEmitter::emit() {
     Int isLastPhase =
         wholeRows || equal(frame.phase, std::ssize(stages.sweeps));
     builder.ifThen(stages.hasEpilogue() && isLastPhase && !frame.teamRank,
-                   [&] { forEachTile([&] { emitEpilogue(); }); });
+                   [&] { traversal.forEachTile([&] { emitEpilogue(); }); });
   });
   result.traits.partialBytes = scope.partialBytes;
   result.traits.workspaceBytes = scope.workspaceBytes;
-}
-
-/// What the runtime needs to know to divide the work.
-static sfrt::Kernel describe(const Tiling &tiling, const Stages &stages) {
-  KernelOp kernel = tiling.getKernel();
-  sfrt::Kernel traits{};
-  traits.numOperands = std::ssize(tiling.getWords());
-  traits.numSweeps = tiling.sweep ? std::ssize(stages.sweeps) : 0;
-  traits.hasEpilogue = stages.hasEpilogue();
-  traits.scans = !kernel.getOps<PrefixOp>().empty();
-  traits.folds = !kernel.getOps<FoldOp>().empty();
-  traits.acrossRows = tiling.isAcrossRows();
-  traits.stepLength = tiling.getStepLength();
-  traits.runSteps = tiling.getRunSteps();
-  traits.stepElements = tiling.lanes * tiling.schedule.getUnrolled();
-  traits.maxPanelTiles = tiling.schedule.getPanel();
-
-  for (unsigned operand : llvm::seq<unsigned>(kernel.getMaps().size())) {
-    if (tiling.getStride(operand, tiling.vectorLoop) == 0 ||
-        (tiling.sweep && tiling.getStride(operand, *tiling.sweep) == 0))
-      continue;
-    int64_t bytes = traits.stepElements *
-                    getElementBytes(kernel.getInputOrResult(operand).getType());
-    traits.stepBytes += bytes;
-    if (operand >= kernel.getInputs().size())
-      traits.stepStoreBytes += bytes;
-  }
-  // As if eight lanes fitted in a register, and a prefix took three rounds.
-  int64_t ops = 1;
-  kernel.getBody().walk([&](Operation *op) {
-    if (!op->hasTrait<OpTrait::ConstantLike>())
-      ops += isa<PrefixOp>(op->getParentOp()) ? 3 : 1;
-  });
-  traits.stepCost = llvm::divideCeilSigned(ops * traits.stepElements, 8);
-  return traits;
 }
 
 FailureOr<EmittedKernel> emitKernel(Machine &machine, const Tiling &tiling,
@@ -501,7 +342,7 @@ FailureOr<EmittedKernel> emitKernel(Machine &machine, const Tiling &tiling,
   Stages stages(kernel, /*mayPark=*/!machine.hasTeams());
   if (failed(stages.verify()))
     return failure();
-  EmittedKernel result{std::move(name), describe(tiling, stages)};
+  EmittedKernel result{std::move(name), getKernelTraits(tiling, stages)};
   machine.emitFunction(
       kernel->getParentOfType<ModuleOp>(), kernel.getLoc(), result.name,
       result.traits.numOperands, [&](CodeBuilder &builder, Frame frame) {
