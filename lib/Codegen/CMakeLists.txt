@@ -20,6 +20,7 @@ add_scanfold_component(ScanfoldCodegen
   Common/Tiling.cpp
   Common/Traversal.cpp
   Common/Widen.cpp
+  Common/Winner.cpp
   CPU/CpuMachine.cpp
   CPU/Schedule.cpp
   GPU/GpuMachine.cpp

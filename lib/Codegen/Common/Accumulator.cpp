@@ -105,19 +105,49 @@ Cell Accumulator::getPartial(Int chunk) const {
 
 Fold::Fold(Scope &scope, FoldOp op)
     : Accumulator(scope, op, /*keepsLanes=*/op.getCommutative()),
-      commutative(op.getCommutative()), hot(builder, shape), run(scope, shape),
+      commutative(op.getCommutative()), hot(builder, shape), burst(hot),
+      run(scope, shape),
       stack(scope, shape,
             scope.machine.hasTeams() || !tiling.sweep ? 1 : kStackDepth),
       result(scope, getRowShape(shape, tiling)) {
   mayStep &= commutative && tiling.sweepsInOrder();
+  if (mayStep && tiling.sweep && !tiling.isUnrolledSwept())
+    winner = Winner::find(op);
+  if (winner) {
+    StateShape narrow = shape;
+    narrow.components[winner->component] = winner->numberType;
+    burst = Cell(builder, narrow);
+  }
 }
 
 void Fold::start() { run.at().set(identity); }
 
-void Fold::addStep(Value live) {
-  State before = hot.get();
+void Fold::enterBurst() {
+  State state = run.at().get();
+  if (winner)
+    state[winner->component] = winner->getNumber(builder, -1);
+  burst.set(state);
+}
+
+void Fold::leaveBurst(const Point &startOfRun) {
+  State state = burst.get();
+  if (winner) {
+    Int stride = scope.operands.getIndexStride(winner->index, *tiling.sweep) *
+                 scope.frame.teamSize * tiling.getStepLength();
+    Pack first = scope.operands.getIndex(winner->index, startOfRun);
+    Pack &pack = state[winner->component];
+    pack = winner->getIndices(builder, pack, first, stride,
+                              run.at().get()[winner->component]);
+  }
+  run.at().set(state);
+}
+
+void Fold::addStep(Int stepInRun, Value live) {
+  State before = burst.get();
   int64_t copies = tiling.isUnrolledSwept() ? tiling.schedule.getUnrolled() : 1;
   State elements = getElements(commutative ? Value() : live);
+  if (winner)
+    elements[winner->component] = winner->getNumber(builder, stepInRun);
   SmallVector<State> list = {elements};
   if (copies > 1)
     list = splitCopies(elements, copies);
@@ -130,7 +160,7 @@ void Fold::addStep(Value live) {
       lane = step(lane, element);
     }
     State after = reduceList(lanes, combiner());
-    return hot.set(live ? selectState(builder, live, after, before) : after);
+    return burst.set(live ? selectState(builder, live, after, before) : after);
   }
 
   for (size_t first = 0; first < list.size(); first += getListLanes()) {
@@ -142,7 +172,7 @@ void Fold::addStep(Value live) {
       total = reduceLanes(builder, total, tiling.lanes, true, combiner());
     before = combine(before, reduceTeam(total));
   }
-  hot.set(before);
+  burst.set(before);
 }
 
 void Fold::takePartial(Int chunk) {

@@ -5,7 +5,9 @@
 #define SCANFOLD_CODEGEN_COMMON_ACCUMULATOR_H
 
 #include "Cell.h"
+#include "Operands.h"
 #include "Traversal.h"
+#include "Winner.h"
 
 namespace mlir::scanfold {
 
@@ -15,6 +17,7 @@ struct Scope {
   Machine &machine;
   const Tiling &tiling;
   const Frame &frame;
+  Operands &operands;
   const Traversal &traversal;
   Widener widener;
   /// What has been handed out of the workspace, and of each chunk's partials.
@@ -75,9 +78,9 @@ public:
 
   void start();
   /// A burst of steps keeps its state in registers.
-  void enterBurst() { hot.set(run.at().get()); }
-  void addStep(Value live);
-  void leaveBurst() { run.at().set(hot.get()); }
+  void enterBurst();
+  void addStep(Int stepInRun, Value live);
+  void leaveBurst(const Point &startOfRun);
   /// Takes a chunk's partial state, if there is one, in place of a run.
   void takePartial(Int chunk);
   /// Whether the fold is a logical `or` or `and`, which one element can decide.
@@ -91,7 +94,8 @@ public:
 
 private:
   bool commutative;
-  Cell hot;
+  std::optional<Winner> winner;
+  Cell hot, burst;
   TileCells run, stack, result;
 };
 

@@ -36,7 +36,8 @@ public:
         stages(stages), result(result),
         operands(builder, machine, tiling, frame),
         traversal(builder, machine, tiling, frame, operands.getExtents()),
-        scope{builder, machine, tiling, frame, traversal, Widener(builder)},
+        scope{builder,  machine,   tiling,          frame,
+              operands, traversal, Widener(builder)},
         numInputs(tiling.getKernel().getInputs().size()) {}
 
   void emit();
@@ -159,7 +160,7 @@ void KernelEmitter::prefetch(const Sweep &sweep, const Point &point) {
 
 void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
   Int length = tiling.getStepLength();
-  Int position = (step * frame.teamSize + frame.teamRank) * length;
+  Int position = traversal.getPosition(step);
   Point point{traversal.indices};
   Value live;
   if (!whole) {
@@ -192,7 +193,7 @@ void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
                    AfterStore::Reuse);
 
   for (FoldOp op : sweep.folds)
-    folds[op]->addStep(live);
+    folds[op]->addStep(step & (tiling.getRunSteps() - 1), live);
   for (PrefixOp op : sweep.totals)
     prefixes[op]->addStep(live, /*totalOnly=*/true);
   AfterStore next = tiling.isAcrossRows() && tiling.sweep
@@ -231,8 +232,12 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
                      [&] { emitStep(sweep, traversal.wholeSteps, false); });
   }
 
+  Point startOfRun{traversal.indices};
+  if (tiling.sweep)
+    startOfRun.indices[*tiling.sweep] =
+        traversal.getPosition(steps.first & -tiling.getRunSteps());
   for (FoldOp op : sweep.folds)
-    folds[op]->leaveBurst();
+    folds[op]->leaveBurst(startOfRun);
   for (Prefix *prefix : getPrefixes(sweep))
     prefix->leaveBurst();
 }

@@ -320,7 +320,7 @@ void Operands::prefetch(unsigned operand, const Point &point, Int inNextRow) {
       block.type.getNumElements() * block.partBytes);
 }
 
-Pack Operands::getIndex(IndexOp op, const Point &point) {
+Operands::Linear Operands::describe(IndexOp op) const {
   Linear index{0, SmallVector<Int>(extents.size())};
   Int stride = 1;
   for (int64_t axis : llvm::reverse(op.getAxes())) {
@@ -332,7 +332,11 @@ Pack Operands::getIndex(IndexOp op, const Point &point) {
     }
   }
   applyReverse(index);
+  return index;
+}
 
+Pack Operands::getIndex(IndexOp op, const Point &point) {
+  Linear index = describe(op);
   Value lanes;
   if (Int laneStride = index.strides[tiling.vectorLoop]; !laneStride.is(0)) {
     auto numbers = llvm::to_vector(llvm::seq(tiling.lanes));

@@ -35,6 +35,9 @@ public:
   /// `inNextRow`, and otherwise in this one.
   void prefetch(unsigned operand, const Point &point, Int inNextRow = 0);
   Pack getIndex(IndexOp op, const Point &point);
+  Int getIndexStride(IndexOp op, unsigned loop) const {
+    return describe(op).strides[loop];
+  }
 
 private:
   /// A number that is linear in the loops' indices: an address or an index.
@@ -64,6 +67,7 @@ private:
   };
 
   void applyReverse(Linear &linear) const;
+  Linear describe(IndexOp op) const;
   Block describe(const Tensor &tensor, const Point &point) const;
   Value loadLanes(const Tensor &tensor, VectorType type, Value pointer,
                   Int stride, std::optional<Int> count);

@@ -28,6 +28,10 @@ public:
   void forEachBurst(Steps run, function_ref<void(Steps)> body);
 
   Int countRuns() const { return work.sweeps * sweepRuns; }
+  /// The index in the sweep of this thread's part of a step.
+  Int getPosition(Int step) const {
+    return (step * frame.teamSize + frame.teamRank) * tiling.getStepLength();
+  }
   /// How many of the current tile's rows exist.
   Int countRows() const;
 

@@ -108,6 +108,10 @@ SmallVector<Value> Widener::emitOnce(Operation *op,
     types.push_back(lanes ? VectorType::get(lanes, getRegisterType(type))
                           : getRegisterType(type));
 
+  // A Winner's steps choose between narrower numbers than the op was written
+  // for.
+  if (isa<arith::SelectOp>(op))
+    types = {operands[1].getType()};
   if (isa<UnrealizedConversionCastOp, arith::BitcastOp, arith::IndexCastOp,
           arith::IndexCastUIOp>(op) &&
       operands[0].getType() == types[0])
