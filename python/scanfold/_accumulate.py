@@ -36,7 +36,7 @@ def normalize_axis(axis: Any, ndim: int) -> int:
 
 def _is_only_axis_of_scalar(axis: Axes, x: Value) -> bool:
     """NumPy lets most functions treat an array of rank 0 as one of length 1."""
-    return x.ndim == 0 and isinstance(axis, int) and axis in (0, -1)
+    return x.ndim == 0 and isinstance(axis, int | np.integer) and axis in (0, -1)
 
 
 def _operands(
@@ -50,7 +50,7 @@ def _operands(
         dtype = out.dtype
 
     mask = None
-    if where is not True:
+    if where is not True and where is not None:
         mask = lift(where if hasattr(where, "dtype") else np.asarray(where, bool))
         if mask.dtype != bool:
             raise TypeError(f"where must be bool, not {mask.dtype}")
@@ -101,6 +101,8 @@ def scan(
 ) -> Tracer:
     """`name` is that of an op, with "nan" before it to pass over NaN."""
     op, value, out = name.removeprefix("nan"), lift(x), as_output(out)
+    if exclusive and include_initial:
+        raise ValueError("exclusive and include_initial cannot both be set")
     flattens = axis is None or _is_only_axis_of_scalar(axis, value)
     result = graph().scan(
         op,

@@ -38,6 +38,8 @@ class Eager(Jitted[..., Any]):
         for name, value in kwargs.items():
             if isinstance(value, list) and name in ("initial", "where"):
                 kwargs[name] = np.asarray(value, bool if name == "where" else None)
+            elif isinstance(value, list):
+                kwargs[name] = tuple(value)
         rest = [tuple(value) if isinstance(value, list) else value for value in rest]
         return super()._adapt(x if is_array_like(x) else np.asarray(x), *rest, **kwargs)
 

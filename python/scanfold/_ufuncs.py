@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _accumulate, _combiners
-from ._errors import unsupported
+from ._errors import TraceError, unsupported
 from ._graph import DType, Value
 from ._tracer import (
     Tracer,
@@ -142,7 +142,13 @@ def _compute(ufunc: np.ufunc, inputs: Sequence[Any], dtypes: Sequence[DType]) ->
         special = _compare_integers(ufunc, inputs, dtypes)
     if special:
         return [special]
-    return _BUILDERS[name](*(lift(*pair) for pair in zip(inputs, dtypes, strict=True)))
+    operands = [lift(*pair) for pair in zip(inputs, dtypes, strict=True)]
+    try:
+        return _BUILDERS[name](*operands)
+    except TraceError:
+        raise
+    except TypeError as misfit:
+        raise unsupported(f"numpy.{name}", str(misfit)) from None
 
 
 @implements("ufunc.__call__")

@@ -134,6 +134,7 @@ def test_where(shape, x, rng):
 def test_where_as_python_values():
     assert sf.sum([1, 2, 4], where=[True, False, True]) == 5
     assert sf.sum([1, 2, 4], where=False) == 0
+    assert sf.sum([1, 2, 4], where=None) == 7
     assert [sf.sum(np.ones(n), where=(True,)) for n in (1, 3)] == [1, 3]
 
 
@@ -244,6 +245,7 @@ READ_ONLY = np.broadcast_to(0.0, 3)
         (lambda x: sf.sum(x, 1.0), TypeError, "float"),
         (lambda x: sf.sum(x, True), TypeError, "bool"),
         (lambda x: sf.cumsum(x, (0, 1)), TypeError, "tuple"),
+        (lambda x: sf.cumsum(x, exclusive=True, include_initial=True), ValueError, "both be set"),
         (lambda x: sf.sum(x.astype(object)), TypeError, "object"),
         (lambda x: sf.sum(x.astype("M8[s]")), TypeError, "datetime64"),
         (lambda x: sf.sum("text"), TypeError, "element type"),

@@ -285,6 +285,7 @@ def test_what_cannot_follow_numpy_is_refused(function, words, x):
         (lambda x: np.sort(x), "numpy.sort"),
         (lambda x: np.linalg.norm(x), "numpy.linalg.norm"),
         (lambda x: x @ x.T, "numpy.matmul"),
+        (lambda x: np.exp(x * 1j), "numpy.exp"),
         (lambda x: x.argsort(), "ndarray.argsort"),
         (lambda x: np.add.outer(x, x), "numpy.add.outer"),
         (lambda x: np.subtract.reduce(x), "numpy.subtract.reduce"),

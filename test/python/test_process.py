@@ -184,11 +184,12 @@ def test_memory_stays_flat(run_python):
 
 def test_inputs_are_not_copied(run_python):
     code = """
-        x = np.ones((4096, 4096), np.float32)
+        x, out = np.ones((2, 4096, 4096), np.float32)
         moments = sf.jit(lambda x: (np.abs(x - 1).max(), (x * x).mean()))
         def work(x):
-            sf.var(x, 0), sf.sum(x.T[::-1, ::2]), sf.argmax(x.T), moments(x), sf.floor(x, out=x)
-        work(x[:512].copy())
+            sf.var(x, 0), sf.sum(x.T[::-1, ::2]), sf.argmax(x.T), moments(x)
+            sf.floor(x, out=out[: len(x)])
+        work(x[:512])
         before = resident("VmHWM")
         work(x)
         print(resident("VmHWM") - before)
