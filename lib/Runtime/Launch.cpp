@@ -37,12 +37,13 @@ namespace {
 struct Launch {
   const Kernel &kernel;
   const int64_t *operands;
-  Task shared{};
+  Task shared{.span = 1};
   int threads = 1;
   int64_t panels = 0, panelsPerTask = 0, launchedChunks = 1;
   std::atomic<bool> outOfMemory = false;
 
   void plan(const Work &work);
+  void run();
   void runPhase(int64_t phase, int64_t chunks);
   void runTask(int64_t index);
 };
@@ -92,7 +93,7 @@ void Launch::runTask(int64_t index) {
   alignas(64) char small[kStackWorkspaceBytes];
   bool fits = kernel.workspaceBytes <= kStackWorkspaceBytes;
   Task task = shared;
-  task.chunk = index % launchedChunks;
+  task.chunk = index % launchedChunks * shared.span;
   task.first = index / launchedChunks * panelsPerTask;
   task.count = std::min(panelsPerTask, panels - task.first);
   task.workspace = fits ? small : allocateHost(kernel.workspaceBytes);
@@ -110,6 +111,8 @@ void Launch::runTask(int64_t index) {
 }
 
 void Launch::runPhase(int64_t phase, int64_t chunks) {
+  if (outOfMemory)
+    return;
   shared.phase = phase;
   launchedChunks = chunks;
   int64_t tasks = threads == 1 ? 1 : ceilDiv(panels, panelsPerTask) * chunks;
@@ -119,6 +122,23 @@ void Launch::runPhase(int64_t phase, int64_t chunks) {
     static_cast<Launch *>(launch)->runTask(index);
   };
   parallelFor(tasks, threads, body, this);
+}
+
+void Launch::run() {
+  int64_t chunks = shared.chunks;
+  bool onlyScans =
+      kernel.numSweeps == 2 && !kernel.folds && !kernel.hasEpilogue;
+  if (chunks == 1 || !onlyScans)
+    return forEachPhase(kernel, chunks, [&](int64_t phase, int64_t count) {
+      runPhase(phase, count);
+    });
+  // Each thread scans one piece of the row, so no one needs the last one's
+  // totals.
+  int64_t span = ceilDiv(chunks, ceilDiv(threads, panels));
+  int64_t pieces = ceilDiv(chunks, span);
+  runPhase(0, (pieces - 1) * span);
+  shared.span = span;
+  runPhase(1, pieces);
 }
 
 Status launchOnCpu(Context *context, const Kernel *kernel, const Work *work,
@@ -137,10 +157,7 @@ Status launchOnCpu(Context *context, const Kernel *kernel, const Work *work,
     if (!launch.shared.partials)
       return Status::OutOfMemory;
   }
-  forEachPhase(*kernel, chunks, [&](int64_t phase, int64_t launchedChunks) {
-    if (!launch.outOfMemory)
-      launch.runPhase(phase, launchedChunks);
-  });
+  launch.run();
   if (chunks > 1)
     context->release(context, launch.shared.partials);
   return launch.outOfMemory ? Status::OutOfMemory

@@ -38,6 +38,8 @@ struct Task {
   int32_t *failure;
 
   // CPU only.
+  /// The chunks to sweep, which is 1 unless the phase leaves no partial state.
+  int64_t span;
   void *workspace;
   /// Whether results are too large for the cache to be worth filling.
   int64_t stream;

@@ -131,7 +131,8 @@ void CpuMachine::emitFunction(
               .chunkRuns = number(offsetof(Task, chunkRuns)),
               .partials = field(offsetof(Task, partials), pointer),
               .failure = field(offsetof(Task, failure), pointer),
-              .workspace = field(offsetof(Task, workspace), pointer)};
+              .workspace = field(offsetof(Task, workspace), pointer),
+              .span = number(offsetof(Task, span))};
   stream = number(offsetof(Task, stream));
   for (int64_t index : llvm::seq<int64_t>(numOperands))
     frame.operands.push_back(

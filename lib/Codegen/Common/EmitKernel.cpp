@@ -254,7 +254,8 @@ void KernelEmitter::emitSweep(const Sweep &sweep, Int merging) {
 
   Int runs = traversal.countRuns();
   Int first = select(wholeRows || merging, 0, frame.chunk * frame.chunkRuns);
-  Int count = select(wholeRows, runs, min(runs - first, frame.chunkRuns));
+  Int count =
+      select(wholeRows, runs, min(runs - first, frame.span * frame.chunkRuns));
   count = select(merging, ceilDiv(frame.chunks, frame.teamSize), count);
 
   // Once `any` or `all` is decided, the rest of the row need not be read.
