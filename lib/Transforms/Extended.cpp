@@ -70,8 +70,18 @@ Scaled Scaled::normalize() const {
           exponent + (shiftRightUnsigned(field, 52) - 1023)};
 }
 
+/// Clamps an i64 below 2^51 as the float that has it in its low bits. Before
+/// AVX-512, x86 has a minimum of floats but none of 64-bit integers.
+static Scalar clampExponent(Scalar exponent, double low, double high) {
+  constexpr double kShift = 0x1.8p52;
+  auto shift = std::bit_cast<int64_t>(kShift);
+  Scalar shifted =
+      (exponent + shift).bitcast(exponent.getBuilder().getF64Type());
+  return clamp(shifted, kShift + low, kShift + high).bits() - shift;
+}
+
 Scalars Scaled::evaluate() const {
-  Scalar total = clamp(exponent, -2044, 2046);
+  Scalar total = clampExponent(exponent, -2044, 2046);
   Scalar half = total >> 1;
   Scalar first = powerOfTwo(half), second = powerOfTwo(total - half);
   return llvm::map_to_vector<4>(parts,
@@ -80,7 +90,7 @@ Scalars Scaled::evaluate() const {
 
 Scalars Scaled::evaluateNarrow() const {
   // Stays clear of subnormal f64 results, which some processors are slow at.
-  Scalar factor = powerOfTwo(clamp(exponent, -700, 1023));
+  Scalar factor = powerOfTwo(clampExponent(exponent, -700, 1023));
   return llvm::map_to_vector<4>(parts, [&](Scalar x) { return x * factor; });
 }
 
