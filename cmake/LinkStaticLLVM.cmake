@@ -32,3 +32,16 @@ endforeach()
 # A client takes from the public archives only the files that libScanfold lacks.
 target_link_libraries(Scanfold PUBLIC ${shared} ${optimizer}
                       PRIVATE ${hidden} z zstd)
+
+# lld names every back end, and Polly, for link-time optimization, which we never
+# ask of it. Empty functions keep them out.
+set(unused ${LLVM_TARGETS_TO_BUILD})
+list(REMOVE_ITEM unused ${LLVM_NATIVE_ARCH} AMDGPU NVPTX)
+set(empty "#pragma GCC visibility push(hidden)\nvoid getPollyPluginInfo() {}\n")
+foreach(backend ${unused})
+  foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)
+    string(APPEND empty "extern \"C\" void LLVMInitialize${backend}${part}() {}\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT UnusedBackends.cpp CONTENT "${empty}")
+target_sources(Scanfold PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/UnusedBackends.cpp)
