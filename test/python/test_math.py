@@ -297,3 +297,11 @@ def test_every_16_bit_float_and_tie_converts(dtype):
         tie = ((lower.astype(np.float64) + upper.astype(np.float64)) / 2).astype(wide)
         around = np.concatenate([np.nextafter(tie, 0), tie, np.nextafter(tie, tie * np.inf)])
         ir.assert_identical(ir.cast(around, [dtype]), np.concatenate([lower, even, upper]), around)
+
+
+if __name__ == "__main__":  # The table in docs/numerics.md.
+    np.seterr(all="ignore")
+    print("| Function | float32 | float64 |\n|---|--:|--:|")
+    for name, exact in ROUNDED.items():
+        inputs = (operands(dtype, getattr(exact, "nin", 1)) for dtype in SINGLE_AND_DOUBLE)
+        print(f"| `{name}` |", *(f"{ulp_errors(name, *xs).max():.2f} |" for xs in inputs))
