@@ -2,7 +2,8 @@
 
 find_program(SCANFOLD_CLANG NAMES clang-22 clang HINTS ${MLIR_DIR}/../../../bin
              $ENV{MLIR_DIR}/../../../bin)
-if(SCANFOLD_CLANG AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# Under pip, CXX names the compiler that built Python, which is rarely clang.
+if(SCANFOLD_CLANG AND NOT CMAKE_CXX_COMPILER AND NOT "$ENV{CXX}" MATCHES clang)
   string(REGEX REPLACE "clang(-22)?$" "clang++\\1" CMAKE_CXX_COMPILER ${SCANFOLD_CLANG})
   set(CMAKE_C_COMPILER ${SCANFOLD_CLANG})
 endif()

@@ -24,7 +24,7 @@ int countUsableProcessors(const char *root = "");
 
 /// Calls `body(state, task)` for each task in [0, tasks), on at most `threads`
 /// threads, and returns when all are done. The caller's thread takes part.
-/// Tasks start in order. While another call has the pool, the caller runs all.
+/// While another call has the pool, the caller runs all.
 void parallelFor(int64_t tasks, int threads,
                  void (*body)(void *state, int64_t task), void *state);
 
