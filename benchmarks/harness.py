@@ -241,7 +241,7 @@ class Bandwidth:
         self._copies: list[float] = []
 
     def sample(self) -> None:
-        """Called all through a run, as a shared machine's speed drifts."""
+        """Called all through a run, as a machine's speed drifts. The best sample counts."""
 
         def rate(function: Function, *arrays: np.ndarray) -> float:
             times = timeit.repeat(
@@ -256,10 +256,10 @@ class Bandwidth:
         """The time that memory alone needs, over the time taken. Each byte written counts as
         half of a copy, and the other bytes as reads."""
         copied = min(timing.bytes_in, timing.bytes_out)
-        floor = (copied + timing.bytes_out) / statistics.median(self._copies)
-        floor += (timing.bytes_in - copied) / statistics.median(self._reads)
+        floor = (copied + timing.bytes_out) / max(self._copies)
+        floor += (timing.bytes_in - copied) / max(self._reads)
         return floor / (timing.seconds or math.inf)
 
     def __str__(self) -> str:
-        read, copy = (statistics.median(rates) / 1e9 for rates in (self._reads, self._copies))
-        return f"Measured in this run: {read:.1f} GB/s read, {copy:.1f} GB/s copy (in plus out)."
+        read, copy = (max(rates) / 1e9 for rates in (self._reads, self._copies))
+        return f"Bandwidth in this run: {read:.1f} GB/s read, {copy:.1f} GB/s copy (in plus out)."

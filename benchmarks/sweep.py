@@ -69,6 +69,13 @@ class Cell(Case):
         ]
 
 
+def _softmax(xp: Any, x: Any, axis: int) -> Any:
+    """A long sum overflows float16, so that works in float32, as PyTorch's own softmax does."""
+    if x.dtype != "float16":
+        return workloads.softmax(xp, x, axis)
+    return workloads.softmax(xp, x.astype("float32"), axis).astype("float16")
+
+
 def make_cell(op: str, dtype: str, geometry: Geometry, total: int) -> Cell:
     elements = total // np.dtype(dtype).itemsize
     shape = (max(elements // math.prod(geometry.shape[1:]), 1), *geometry.shape[1:])
@@ -79,9 +86,7 @@ def make_cell(op: str, dtype: str, geometry: Geometry, total: int) -> Cell:
         return [flat[: math.prod(shape)].reshape(shape, order=geometry.order)]  # type: ignore[call-overload]
 
     def function(xp: Any) -> Any:
-        return partial(
-            partial(workloads.softmax, xp) if op == "softmax" else getattr(xp, op), axis=axis
-        )
+        return partial(partial(_softmax, xp) if op == "softmax" else getattr(xp, op), axis=axis)
 
     # PyTorch has no variance of integers.
     peers = [name for name in PEERS if op != "var" or "float" in dtype or "orch" not in name]

@@ -120,6 +120,16 @@ OPERATIONS = {
 MOST = 2**12 if SIMULATED else 2**17
 
 
+@pytest.mark.parametrize("name", ["sum", "mean", "var", "std", "prod", "cumsum", "cumprod"])
+def test_the_checks_notice_a_few_ulps(name):
+    check = OPERATIONS[name][3]
+    x = 0.5 + np.random.default_rng(0).random(50, np.float32)
+    right = getattr(np, name)(x, dtype=np.float64).astype(np.float32)
+    check(right, x, None)
+    with pytest.raises(AssertionError):
+        check(right + 3 * np.spacing(right), x, None)
+
+
 @pytest.mark.parametrize("seed", range(27))
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_any_type_rank_axis_and_layout(name, seed):
