@@ -1,3 +1,18 @@
 add_scanfold_component(ScanfoldConversion
+  LinalgToScanfold/LinalgToScanfold.cpp
+  LinalgToScanfold/Scalars.cpp
+  Raise/Accumulations.cpp
+  Raise/Combiner.cpp
+  Raise/Driver.cpp
+  Raise/Elementwise.cpp
+  Raise/Shapes.cpp
   ScanfoldToLinalg/ScanfoldToLinalg.cpp
+  StablehloToScanfold/Accumulations.cpp
+  StablehloToScanfold/Elementwise.cpp
+  StablehloToScanfold/GenericForm.cpp
+  StablehloToScanfold/Shapes.cpp
+  StablehloToScanfold/StablehloToScanfold.cpp
+  StablehloToScanfold/Variance.cpp
+  TosaToScanfold/Broadcast.cpp
+  TosaToScanfold/TosaToScanfold.cpp
 )

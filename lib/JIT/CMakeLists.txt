@@ -7,6 +7,7 @@ add_scanfold_component(ScanfoldJIT
   Error.cpp
   Executable.cpp
   GpuDevice.cpp
+  Import.cpp
   Locks.cpp
   Overlap.cpp
   Program.cpp

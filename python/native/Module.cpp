@@ -6,6 +6,7 @@
 #include "GraphBuilder.h"
 #include "Plan.h"
 #include "Tree.h"
+#include "Xla.h"
 #include "scanfold/Runtime/Threads.h"
 
 using namespace mlir::scanfold;
@@ -19,6 +20,7 @@ NB_MODULE(_native, module) {
   bindPlan(module);
   bindDispatcher(module);
   bindGraphBuilder(module);
+  bindXla(module);
 
   module.attr("version") = SCANFOLD_VERSION;
   module.def(

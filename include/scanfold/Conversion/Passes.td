@@ -19,4 +19,34 @@ def ConvertScanfoldToLinalgPass : Pass<"convert-scanfold-to-linalg"> {
                            "tensor::TensorDialect"];
 }
 
+class RaisingPass<string name, string anchor = ""> : Pass<name, anchor> {
+  let dependentDialects = ["ScanfoldDialect", "arith::ArithDialect",
+                           "linalg::LinalgDialect", "tensor::TensorDialect"];
+}
+
+def ConvertStablehloToScanfoldPass
+    : RaisingPass<"convert-stablehlo-to-scanfold", "ModuleOp"> {
+  let summary = "Import StableHLO in generic form";
+  let description = [{
+    Inlines calls, and replaces every op of `stablehlo` and `chlo`. One that is
+    malformed or has no equivalent is an error.
+  }];
+}
+
+def ConvertTosaToScanfoldPass : RaisingPass<"convert-tosa-to-scanfold"> {
+  let summary = "Raise TOSA's reductions, argmax and elementwise ops";
+  let description = [{
+    Other ops stay, and so do the constants and shape ops that they use.
+  }];
+}
+
+def ConvertLinalgToScanfoldPass : RaisingPass<"convert-linalg-to-scanfold"> {
+  let summary = "Raise linalg's reductions, argmax and elementwise ops";
+  let description = [{
+    Takes ops on tensors whose maps only permute and broadcast. A reduction's
+    combiner must be one that is known to be associative. Other ops stay, and so
+    do the fills and shape ops that they use.
+  }];
+}
+
 #endif // SCANFOLD_CONVERSION_PASSES_TD

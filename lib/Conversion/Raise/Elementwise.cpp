@@ -1,0 +1,220 @@
+// The raiser's constants and elementwise ops.
+
+#include "Raiser.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::scanfold::raising {
+
+bool isSupported(Type type) {
+  if (auto tensor = dyn_cast<RankedTensorType>(type)) {
+    int64_t count = 1;
+    for (int64_t size : tensor.getShape())
+      if (size > 0 && llvm::MulOverflow(count, size, count))
+        return false;
+    if (tensor.getEncoding() || llvm::errorToBool(checkRank(tensor.getRank())))
+      return false;
+    type = tensor.getElementType();
+  }
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return isa<Float32Type, Float64Type>(complex.getElementType());
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return integer.isSignlessInteger(1) ||
+           (!integer.isSigned() &&
+            llvm::is_contained({8U, 16U, 32U, 64U}, integer.getWidth()));
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
+}
+
+static Value getFiller(Value value) {
+  Value filler;
+  if (auto rearrange = value.getDefiningOp<RearrangeOp>())
+    filler = rearrange.getInput();
+  else if (auto fill = value.getDefiningOp<linalg::FillOp>())
+    filler = fill.value();
+  return filler && filler.getType() == getElementTypeOrSelf(value) ? filler
+                                                                   : value;
+}
+
+TypedAttr getConstant(Value value) {
+  value = getFiller(value);
+  Type type = getElementTypeOrSelf(value);
+  // arith has no unsigned constants, so they are casts.
+  if (auto cast = value.getDefiningOp<CastOp>();
+      cast && type.isUnsignedInteger())
+    value = cast.getInput();
+  if (APInt bits; type.isInteger() &&
+                  matchPattern(value, m_ConstantInt(&bits)) &&
+                  type.isInteger(bits.getBitWidth()))
+    return IntegerAttr::get(type, bits);
+  if (APFloat number(0.0);
+      type.isFloat() && matchPattern(value, m_ConstantFloat(&number)))
+    return FloatAttr::get(type, number);
+  return {};
+}
+
+ValueRange matchApply(Value value, Function function) {
+  auto op = value.getDefiningOp<ApplyOp>();
+  return op && op.getFunction() == function ? op.getInputs() : ValueRange();
+}
+
+Value Raiser::fail(const Twine &reason) {
+  if (!failure)
+    failure = reason.str();
+  return arith::ConstantOp::create(*this, getBoolAttr(false));
+}
+
+bool Raiser::check(bool condition, const Twine &reason) {
+  if (!condition)
+    fail(reason);
+  return !hasFailed();
+}
+
+bool Raiser::check(llvm::Error error) {
+  if (error)
+    fail("cannot be imported: " + llvm::toString(std::move(error)));
+  return !hasFailed();
+}
+
+Value Raiser::constant(Attribute value) {
+  if (!isa_and_present<IntegerAttr, FloatAttr, DenseElementsAttr>(value) ||
+      !isSupported(cast<TypedAttr>(value).getType()))
+    return fail("needs a dense value of a supported type");
+  Type element = getElementTypeOrSelf(value);
+  auto dense = dyn_cast<DenseElementsAttr>(value);
+  if (dense && dense.isSplat()) {
+    auto splat = dense.getSplatValue<Attribute>();
+    auto parts = dyn_cast<ArrayAttr>(splat);
+    return broadcast(parts ? apply(Function::Complex,
+                                   {constant(parts[0]), constant(parts[1])})
+                           : constant(splat),
+                     getSizes(dense.getType().getShape()));
+  }
+  if (!element.isUnsignedInteger())
+    return arith::ConstantOp::create(*this, cast<TypedAttr>(value));
+  Type signless = getIntegerType(element.getIntOrFloatBitWidth());
+  if (dense)
+    return convert(constant(dense.bitcast(signless)), element);
+  return convert(
+      constant(getIntegerAttr(signless, cast<IntegerAttr>(value).getValue())),
+      element);
+}
+
+Value Raiser::number(Value like, int64_t value) {
+  Type element = getElementTypeOrSelf(like);
+  if (auto integer = dyn_cast<IntegerType>(element))
+    return constant(getIntegerAttr(
+        integer, APInt(64, value).zextOrTrunc(integer.getWidth())));
+  return convert(constant(getFloatAttr(getRealType(element), double(value))),
+                 element);
+}
+
+Value Raiser::unsplat(Value value) {
+  value = getFiller(value);
+  TypedAttr known =
+      isa<TensorType>(value.getType()) ? getConstant(value) : TypedAttr();
+  return known ? constant(known) : value;
+}
+
+/// Works on the scalars that fill tensors, so that they stay recognizable.
+Value Raiser::mapElements(Type result, ArrayRef<Value> operands,
+                          function_ref<Value(Type, ArrayRef<Value>)> create) {
+  auto tensor = dyn_cast<RankedTensorType>(result);
+  Values narrow = llvm::map_to_vector(operands, [&](Value operand) {
+    return tensor ? unsplat(operand) : operand;
+  });
+  TypeRange types = ValueRange(narrow).getTypes();
+  if (tensor && tensor.hasStaticShape() &&
+      llvm::none_of(types, llvm::IsaPred<TensorType>))
+    return broadcast(create(tensor.getElementType(), narrow),
+                     getSizes(tensor.getShape()));
+  bool keepsShape =
+      getShapeOf(result) == ArrayRef(llvm::cantFail(broadcastShapes(types)));
+  return create(result, keepsShape ? narrow : operands);
+}
+
+Value Raiser::apply(Function function, ArrayRef<Value> operands) {
+  Type result;
+  if (!check(inferApplyType(function, ValueRange(operands).getTypes())
+                 .moveInto(result)))
+    return fail("");
+  return mapElements(result, operands, [&](Type type, ArrayRef<Value> inputs) {
+    return ApplyOp::create(*this, type, function, inputs);
+  });
+}
+
+Value Raiser::withSignedness(Value value, bool isUnsigned) {
+  auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(value));
+  if (!integer || integer.getWidth() == 1)
+    return fail("needs integers of at least 8 bits");
+  unsigned width = integer.getWidth();
+  return convert(value, isUnsigned ? getIntegerType(width, /*isSigned=*/false)
+                                   : getIntegerType(width));
+}
+
+Value Raiser::applyAs(bool isUnsigned, Function function,
+                      ArrayRef<Value> operands) {
+  Value result = apply(function, llvm::map_to_vector(operands, [&](Value x) {
+                         return withSignedness(x, isUnsigned);
+                       }));
+  if (getElementTypeOrSelf(result).isInteger(1))
+    return result;
+  return convert(result, getElementTypeOrSelf(operands.front()));
+}
+
+Value Raiser::convert(Value value, Type element) {
+  if (getElementTypeOrSelf(value) == element)
+    return value;
+  return mapElements(inferCastType(value.getType(), element), value,
+                     [&](Type type, ArrayRef<Value> inputs) {
+                       return CastOp::create(*this, type, inputs.front());
+                     });
+}
+
+Value Raiser::bitcast(Value value, Type element) {
+  Type from = getElementTypeOrSelf(value);
+  if (from == element)
+    return value;
+  if (!from.isIntOrFloat() || !element.isIntOrFloat() ||
+      from.getIntOrFloatBitWidth() != element.getIntOrFloatBitWidth())
+    return fail("is supported only between real types of one width");
+  if (from.isUnsignedInteger())
+    return bitcast(withSignedness(value, /*isUnsigned=*/false), element);
+  if (element.isUnsignedInteger())
+    return convert(
+        bitcast(value, getIntegerType(element.getIntOrFloatBitWidth())),
+        element);
+
+  auto create = [&](Type type, ArrayRef<Value> inputs) -> Value {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor)
+      return arith::BitcastOp::create(*this, element, inputs.front());
+    Value empty = tensor::EmptyOp::create(*this, getSizes(value), element);
+    AffineMap identity = getMultiDimIdentityMap(tensor.getRank());
+    SmallVector<utils::IteratorType> loops(tensor.getRank(),
+                                           utils::IteratorType::parallel);
+    auto body = [&](OpBuilder &b, Location loc, ValueRange x) {
+      Value bits = arith::BitcastOp::create(b, loc, element, x.front());
+      linalg::YieldOp::create(b, loc, bits);
+    };
+    return linalg::GenericOp::create(*this, type, value, empty,
+                                     ArrayRef{identity, identity}, loops, body)
+        .getResult(0);
+  };
+  return mapElements(inferCastType(value.getType(), element), value, create);
+}
+
+Value Raiser::round(Value value, RoundingMode mode) {
+  if (!check(checkRound(value.getType(), mode)))
+    return fail("");
+  return mapElements(
+      value.getType(), value, [&](Type type, ArrayRef<Value> inputs) {
+        auto op = RoundOp::create(*this, type, inputs.take_front(),
+                                  ArrayRef<NamedAttribute>());
+        op.setMode(mode);
+        return op;
+      });
+}
+
+} // namespace mlir::scanfold::raising

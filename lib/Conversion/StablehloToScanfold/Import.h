@@ -1,0 +1,39 @@
+// The parts of --convert-stablehlo-to-scanfold. Its ops are unregistered, so
+// nothing about them has been verified.
+
+#ifndef SCANFOLD_CONVERSION_STABLEHLOTOSCANFOLD_IMPORT_H
+#define SCANFOLD_CONVERSION_STABLEHLOTOSCANFOLD_IMPORT_H
+
+#include "../Raise/Raiser.h"
+
+namespace mlir::scanfold::raising {
+
+/// Whether it is an op of `stablehlo` or `chlo`.
+bool isStablehlo(Operation *op);
+
+/// Looks among both the properties and the attributes.
+Attribute getProperty(Operation *op, StringRef name);
+
+/// A list of integers. Without a `fallback`, it must be present.
+Axes getIntegers(Raiser &b, Operation *op, StringRef name,
+                 std::optional<Axes> fallback = std::nullopt);
+
+/// Checks that the op has some results, and only tensors that Scanfold takes.
+bool checkTypes(Raiser &b, Operation *op);
+
+bool checkArity(Raiser &b, Operation *op, unsigned operands);
+
+// Each of these gives null, or no values, for an op of another kind.
+
+/// `operands` stand for the op's own, and may be scalars.
+Value importElementwise(Raiser &b, Operation *op, ArrayRef<Value> operands);
+Value importShapeOp(Raiser &b, Operation *op);
+Values importAccumulation(Raiser &b, Operation *op);
+
+/// If the value is all that `jax.numpy.var` or `std` expands to, gives the
+/// named op. Otherwise gives the value back.
+Value recognizeVariance(Raiser &b, Value value);
+
+} // namespace mlir::scanfold::raising
+
+#endif // SCANFOLD_CONVERSION_STABLEHLOTOSCANFOLD_IMPORT_H

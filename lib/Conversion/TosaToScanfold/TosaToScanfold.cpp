@@ -1,0 +1,256 @@
+// --convert-tosa-to-scanfold: raises reductions, argmax and elementwise ops.
+
+#include "../Raise/Accumulations.h"
+#include "../Raise/Driver.h"
+#include "Broadcast.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/Dialect/Tosa/Utils/ConversionUtils.h"
+#include "scanfold/Conversion/Passes.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::scanfold {
+
+#define GEN_PASS_DEF_CONVERTTOSATOSCANFOLDPASS
+#include "scanfold/Conversion/Passes.h.inc"
+
+namespace {
+
+using namespace raising;
+using F = Function;
+
+bool isCandidate(Operation *op) {
+  auto fits = [](Type type) {
+    return isa<tosa::shapeType>(type) || isSupported(type);
+  };
+  return isa_and_present<tosa::TosaDialect>(op->getDialect()) &&
+         llvm::all_of(op->getOperandTypes(), fits) &&
+         llvm::all_of(op->getResultTypes(), isSupported);
+}
+
+/// The ops that are exactly one function.
+std::optional<F> lookupFunction(StringRef name) {
+  return llvm::StringSwitch<std::optional<F>>(name)
+      .Case("abs", F::Abs)
+      .Case("add", F::Add)
+      .Cases({"bitwise_and", "logical_and"}, F::And)
+      .Cases({"bitwise_not", "logical_not"}, F::Not)
+      .Cases({"bitwise_or", "logical_or"}, F::Or)
+      .Cases({"bitwise_xor", "logical_xor"}, F::Xor)
+      .Case("cos", F::Cos)
+      .Case("equal", F::Equal)
+      .Case("erf", F::Erf)
+      .Case("exp", F::Exp)
+      .Case("greater", F::Greater)
+      .Case("greater_equal", F::GreaterEqual)
+      .Case("intdiv", F::TruncDivide)
+      .Case("log", F::Log)
+      .Case("logical_left_shift", F::ShiftLeft)
+      .Case("pow", F::Power)
+      .Case("reciprocal", F::Reciprocal)
+      .Case("rsqrt", F::Rsqrt)
+      .Case("select", F::Select)
+      .Case("sigmoid", F::Logistic)
+      .Case("sin", F::Sin)
+      .Case("sub", F::Subtract)
+      .Case("tanh", F::Tanh)
+      .Default(std::nullopt);
+}
+
+F getMax(tosa::NanPropagationMode mode) {
+  return mode == tosa::NanPropagationMode::IGNORE ? F::Fmax : F::Maximum;
+}
+
+F getMin(tosa::NanPropagationMode mode) {
+  return mode == tosa::NanPropagationMode::IGNORE ? F::Fmin : F::Minimum;
+}
+
+Type getResultElement(Operation *op) {
+  return getElementTypeOrSelf(op->getResult(0));
+}
+
+/// A shift or a zero point.
+int64_t getParameter(Raiser &b, Value value) {
+  TypedAttr constant = getConstant(value);
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(constant))
+    return integer.getType().isUnsignedInteger()
+               ? int64_t(integer.getUInt())
+               : integer.getValue().getSExtValue();
+  b.check(constant && cast<FloatAttr>(constant).getValue().isZero(),
+          "needs a constant");
+  return 0;
+}
+
+/// Adds back the last bit that is shifted out, so that nothing overflows.
+Value shiftRightRounding(Raiser &b, Value x, Value amount) {
+  Value one = b.number(x, 1);
+  Value shorter = b.applyAs(/*isUnsigned=*/false, F::ShiftRight,
+                            {x, b.apply(F::Subtract, {amount, one})});
+  Value rounded = b.apply(
+      F::Add, {b.applyAs(/*isUnsigned=*/false, F::ShiftRight, {shorter, one}),
+               b.apply(F::And, {shorter, one})});
+  return b.select(b.apply(F::Equal, {amount, b.number(x, 0)}), x, rounded);
+}
+
+Value raiseMul(Raiser &b, tosa::MulOp op) {
+  int64_t shift = getParameter(b, op.getShift());
+  Type result = getResultElement(op);
+  Type wide = shift == 0 ? result : b.getI64Type();
+  Values x = broadcastAtRunTime(b, {op.getInput1(), op.getInput2()});
+  Value product =
+      b.apply(F::Multiply, {b.convert(x[0], wide), b.convert(x[1], wide)});
+  if (shift != 0 && b.check(result.isSignlessInteger(32), "shifts only i32"))
+    product = shiftRightRounding(b, product, b.number(product, shift));
+  return b.convert(product, result);
+}
+
+/// Integers have zero points, and saturate.
+Value raiseNegate(Raiser &b, tosa::NegateOp op) {
+  Type element = getResultElement(op);
+  int64_t inputZero = getParameter(b, op.getInput1Zp()),
+          outputZero = getParameter(b, op.getOutputZp());
+  unsigned width = element.getIntOrFloatBitWidth();
+  b.check(!element.isUnsignedInteger() && width > 1, "needs signed operands");
+  if (element.isFloat() || width == 64)
+    return b.apply(F::Negative, op.getInput1());
+  Value x = b.convert(op.getInput1(), b.getI64Type());
+  x = b.apply(F::Subtract, {b.number(x, inputZero + outputZero), x});
+  x = b.apply(F::Maximum, {x, b.number(x, llvm::minIntN(width))});
+  x = b.apply(F::Minimum, {x, b.number(x, llvm::maxIntN(width))});
+  return b.convert(x, element);
+}
+
+Value raiseClamp(Raiser &b, tosa::ClampOp op) {
+  auto getBound = [&](Attribute bound) {
+    return b.convert(b.constant(bound), getResultElement(op));
+  };
+  Value raised = b.apply(getMax(op.getNanMode()),
+                         {op.getInput(), getBound(op.getMinVal())});
+  return b.apply(getMin(op.getNanMode()), {raised, getBound(op.getMaxVal())});
+}
+
+Value raiseCast(Raiser &b, tosa::CastOp op) {
+  Value x = op.getInput();
+  Type element = getResultElement(op);
+  if (getElementTypeOrSelf(x).isFloat() && element.isInteger() &&
+      !element.isInteger(1))
+    x = b.round(x, RoundingMode::HalfEven);
+  return b.convert(x, element);
+}
+
+Value raiseComputation(Raiser &b, Operation *operation) {
+  auto getOperands = [&] {
+    return broadcastAtRunTime(b, operation->getOperands());
+  };
+  if (std::optional<F> function =
+          lookupFunction(operation->getName().stripDialect()))
+    return b.apply(*function, getOperands());
+
+  auto reduce = [&](auto op, F function) {
+    return accumulate(b, function, op.getInput(), /*initial=*/{},
+                      {{int32_t(op.getAxis())}, Sweep::ReduceKeepingAxes});
+  };
+  return TypeSwitch<Operation *, Value>(operation)
+      .Case([&](tosa::ReduceSumOp op) { return reduce(op, F::Add); })
+      .Case([&](tosa::ReduceProductOp op) { return reduce(op, F::Multiply); })
+      .Case([&](tosa::ReduceAnyOp op) {
+        b.check(getResultElement(op).isInteger(1), "needs bool");
+        return reduce(op, F::Maximum);
+      })
+      .Case([&](tosa::ReduceAllOp op) {
+        b.check(getResultElement(op).isInteger(1), "needs bool");
+        return reduce(op, F::Minimum);
+      })
+      .Case([&](tosa::ReduceMaxOp op) {
+        return reduce(op, getMax(op.getNanMode()));
+      })
+      .Case([&](tosa::ReduceMinOp op) {
+        return reduce(op, getMin(op.getNanMode()));
+      })
+      .Case([&](tosa::ArgMaxOp op) {
+        return b.convert(findExtreme(b, getMax(op.getNanMode()), op.getInput(),
+                                     int32_t(op.getAxis())),
+                         getResultElement(op));
+      })
+      .Case([&](tosa::MaximumOp op) {
+        return b.apply(getMax(op.getNanMode()), getOperands());
+      })
+      .Case([&](tosa::MinimumOp op) {
+        return b.apply(getMin(op.getNanMode()), getOperands());
+      })
+      .Case([&](tosa::LogicalRightShiftOp) {
+        return b.applyAs(/*isUnsigned=*/true, F::ShiftRight, getOperands());
+      })
+      .Case([&](tosa::ArithmeticRightShiftOp op) {
+        Values x = getOperands();
+        return op.getRound()
+                   ? shiftRightRounding(b, x[0], x[1])
+                   : b.applyAs(/*isUnsigned=*/false, F::ShiftRight, x);
+      })
+      .Case([&](tosa::FloorOp op) {
+        return b.round(op.getInput1(), RoundingMode::Floor);
+      })
+      .Case([&](tosa::CeilOp op) {
+        return b.round(op.getInput1(), RoundingMode::Ceil);
+      })
+      .Case([&](tosa::MulOp op) { return raiseMul(b, op); })
+      .Case([&](tosa::NegateOp op) { return raiseNegate(b, op); })
+      .Case([&](tosa::ClampOp op) { return raiseClamp(b, op); })
+      .Case([&](tosa::CastOp op) { return raiseCast(b, op); })
+      .Default(Value());
+}
+
+Value raiseSlice(Raiser &b, tosa::SliceOp op) {
+  Axes starts, sizes;
+  if (!tosa::getConstShapeValues(op.getStart().getDefiningOp(), starts) ||
+      !tosa::getConstShapeValues(op.getSize().getDefiningOp(), sizes))
+    return {};
+  Value result = op.getInput1();
+  for (auto [axis, start, size] : llvm::enumerate(starts, sizes))
+    if (start != 0 || size != -1)
+      result = b.slice(result, int64_t(axis), start, size);
+  return result;
+}
+
+Value raiseMovement(Raiser &b, Operation *operation) {
+  return TypeSwitch<Operation *, Value>(operation)
+      .Case([&](tosa::ConstOp op) { return b.constant(op.getValues()); })
+      .Case([&](tosa::IdentityOp op) { return op.getInput1(); })
+      .Case([&](tosa::ConcatOp op) {
+        return b.concat(Values(op.getInput1()), int32_t(op.getAxis()));
+      })
+      .Case([&](tosa::ReverseOp op) {
+        return b.flip(op.getInput1(), int32_t(op.getAxis()));
+      })
+      .Case([&](tosa::TransposeOp op) {
+        return b.transpose(op.getInput1(), Axes(op.getPerms()));
+      })
+      .Case([&](tosa::ReshapeOp op) {
+        ArrayRef<int64_t> shape = getShapeOf(op.getType());
+        b.check(llvm::count_if(shape, ShapedType::isDynamic) <= 1,
+                "could exchange dynamic sizes");
+        return b.reshape(op.getInput1(), shape);
+      })
+      .Case([&](tosa::SliceOp op) { return raiseSlice(b, op); })
+      .Default(Value());
+}
+
+template <Value (*Raise)(Raiser &, Operation *)>
+Values raiseCandidate(Raiser &b, Operation *op) {
+  Value result = isCandidate(op) ? Raise(b, op) : Value();
+  return Values(bool(result), result);
+}
+
+struct ConvertTosaToScanfoldPass
+    : impl::ConvertTosaToScanfoldPassBase<ConvertTosaToScanfoldPass> {
+  void runOnOperation() override {
+    raiseWherePossible(getOperation(), raiseCandidate<raiseComputation>,
+                       raiseCandidate<raiseMovement>);
+  }
+};
+
+} // namespace
+} // namespace mlir::scanfold

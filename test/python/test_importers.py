@@ -1,0 +1,246 @@
+"""Runs what the TOSA and linalg passes raise, and compares it with the source's meaning."""
+
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from ir import function, tensor
+from reference import BUILD, Reference
+
+import scanfold as sf
+
+NAN, INF = np.nan, np.inf
+FLOATS = np.float32(
+    [[1, 7, 7, -2.5], [NAN, -INF, -INF, NAN], [NAN] * 4, [3.5, NAN, 9, NAN], [-INF] * 4]
+)
+INTEGERS = np.int32([[5, -(2**31), 2**31 - 1, -7], [0, 3, -3, 3], [-1, -1, 100, 6]])
+
+
+def raise_from(dialect, module):
+    """The module after the pass, which must have left nothing of the dialect."""
+    command = [BUILD / "bin/scanfold-opt", f"--convert-{dialect}-to-scanfold"]
+    text = subprocess.run(command, input=module, stdout=-1, text=True, check=True).stdout
+    assert f"{dialect}." not in text
+    return text
+
+
+def type_of(x):
+    return tensor(x.shape, x.dtype)
+
+
+def check_tosa(inputs, *cases):
+    """Each case is an op on the named inputs, and what it must give.
+
+    A name that starts with "c" is a constant.
+    """
+    lines = [
+        f'%{name} = "tosa.const"() {{values = dense<{x.tolist()}> : {type_of(x)}}}'
+        f" : () -> {type_of(x)}"
+        for name, x in inputs.items()
+        if name.startswith("c")
+    ]
+    results = []
+    for number, (op, expected) in enumerate(cases):
+        types = ", ".join(type_of(inputs[name]) for name in re.findall(r"%(\w+)", op))
+        lines.append(f"%{number} = tosa.{op} : ({types}) -> {type_of(expected)}")
+        results.append((f"%{number}", type_of(expected)))
+    arguments = {name: x for name, x in inputs.items() if not name.startswith("c")}
+    module = function([(f"%{name}", type_of(x)) for name, x in arguments.items()], lines, results)
+    actual = sf.compile(raise_from("tosa", module))(*arguments.values())
+    for ours, (op, expected) in zip(actual, cases, strict=True):
+        np.testing.assert_array_equal(ours, expected, err_msg=op, strict=True)
+
+
+def test_tosa_nan_modes():
+    x, y, ignore = FLOATS, FLOATS[:1, ::-1].copy(), "nan_mode = IGNORE"
+    bounds = "min_val = 0.0 : f32, max_val = 4.0 : f32"
+    check_tosa(
+        {"x": x, "y": y},
+        ("reduce_max %x {axis = 1 : i32}", x.max(1, keepdims=True)),
+        (f"reduce_max %x {{axis = 1 : i32, {ignore}}}", np.fmax.reduce(x, 1, keepdims=True)),
+        (f"reduce_min %x {{axis = 0 : i32, {ignore}}}", np.fmin.reduce(x, 0, keepdims=True)),
+        ("argmax %x {axis = 1 : i32}", np.int32([1, 0, 0, 1, 0])),
+        (f"argmax %x {{axis = 1 : i32, {ignore}}}", np.int32([1, 1, 0, 2, 0])),
+        ("maximum %x, %y", np.maximum(x, y)),
+        (f"minimum %x, %y {{{ignore}}}", np.fmin(x, y)),
+        (f"clamp %x {{{bounds}}}", x.clip(0, 4)),
+        (f"clamp %x {{{bounds}, {ignore}}}", np.fmin(np.fmax(x, 0), 4)),
+    )
+
+
+def test_tosa_integers():
+    x, wide = INTEGERS, INTEGERS.astype(np.int64)
+    y, small = np.int32([[0, 1, 31, 2]]), np.int8([-128, -1, 100, 127])
+    inputs = {"x": x, "y": y, "small": small, "p": x > 0}
+    inputs |= {"c0": np.int8([0]), "c3": np.int8([3]), "c5": np.int32([[-5]])}
+    check_tosa(
+        inputs,
+        ("reduce_sum %x {axis = 1 : i32}", x.sum(1, np.int32, keepdims=True)),
+        ("reduce_product %x {axis = 0 : i32}", x.prod(0, np.int32, keepdims=True)),
+        ("reduce_all %p {axis = 0 : i32}", (x > 0).all(0, keepdims=True)),
+        ("reduce_any %p {axis = 0 : i32}", (x > 0).any(0, keepdims=True)),
+        ("intdiv %x, %c5", np.trunc(x / -5).astype(np.int32)),
+        ("logical_right_shift %x, %y", (x.view("u4") >> y.view("u4")).view("i4")),
+        ("arithmetic_right_shift %x, %y {round = false}", x >> y),
+        (
+            "arithmetic_right_shift %x, %y {round = true}",
+            ((wide + 2.0**y // 2) // 2.0**y).astype("i4"),
+        ),
+        ("mul %small, %small, %c0", small.astype(np.int32) ** 2),
+        ("mul %x, %c5, %c3", ((wide * -5 + 4) >> 3).astype(np.int32)),
+        ("negate %small, %c3, %c0", np.int8([127, 4, -97, -124])),
+        ("select %p, %x, %y", np.where(x > 0, x, y)),
+        ("cast %x", x.astype(np.int8)),
+    )
+
+
+def test_tosa_roundings_and_shapes():
+    x = np.float32([[-2.5, -0.7, 0.5], [1.5, 2.7, 300]])
+    check_tosa(
+        {"x": x},
+        ("cast %x", np.int8([[-2, -1, 0], [2, 3, 127]])),
+        ("cast %x", x != 0),
+        ("floor %x", np.floor(x)),
+        ("ceil %x", np.ceil(x)),
+        ("transpose %x {perms = array<i32: 1, 0>}", x.T),
+        ("reverse %x {axis = 1 : i32}", x[:, ::-1]),
+        ("concat %x, %x {axis = 0 : i32}", np.vstack([x, x])),
+    )
+
+
+def test_tosa_broadcasts_dynamic_sizes():
+    matrix = "tensor<?x?xi32>"
+    line = f"%0 = tosa.sub %x, %y : ({matrix}, {matrix}) -> {matrix}"
+    module = function([("%x", matrix), ("%y", matrix)], [line], [("%0", matrix)])
+    subtract = sf.compile(raise_from("tosa", module))
+    for x, y in [(INTEGERS, INTEGERS[::-1]), (INTEGERS[:1], INTEGERS[:, 1:2])]:
+        np.testing.assert_array_equal(subtract(x, y), x - y, strict=True)
+    with pytest.raises(ValueError, match="do not broadcast"):
+        subtract(INTEGERS[:2], INTEGERS)
+
+
+def check_linalg(functions, directory):
+    """Compares each function's arguments' results with those of stock MLIR."""
+    module = "".join(text for text, _ in functions.values())
+    raised, stock = raise_from("linalg", module), Reference(module, directory)
+    for name, (_, arguments) in functions.items():
+        actual = sf.compile(raised, name)(*arguments)
+        actual = actual if isinstance(actual, tuple) else (actual,)
+        for index, expected in enumerate(stock.call(name, arguments, like=actual)):
+            np.testing.assert_array_equal(actual[index], expected, err_msg=f"{name} #{index}")
+    return raised
+
+
+def generic(name, inputs, outputs, maps, body, loops="parallel reduction"):
+    """A function of one `linalg.generic`, whose sizes are dynamic, and its arguments.
+
+    The body takes %x0, %x1, ... and then %a0, %a1, ..., and `maps` are functions of i and j.
+    """
+    arrays = {f"x{i}": x for i, x in enumerate(inputs)} | {
+        f"a{i}": x for i, x in enumerate(outputs)
+    }
+    types = [tensor("?" * x.ndim, x.dtype) for x in arrays.values()]
+    tensors = [f"%t{key}" for key in arrays]
+    scalars = [f"%{key}: {tensor((), x.dtype)[7:-1]}" for key, x in arrays.items()]
+    count = len(inputs)
+    line = f"""%r:{len(outputs)} = linalg.generic {{
+        indexing_maps = [{", ".join(f"affine_map<(i, j) -> ({m})>" for m in maps)}],
+        iterator_types = {str(loops.split()).replace("'", '"')}}}
+      ins({", ".join(tensors[:count])} : {", ".join(types[:count])})
+      outs({", ".join(tensors[count:])} : {", ".join(types[count:])}) {{
+      ^bb0({", ".join(scalars)}): {body}
+    }} -> ({", ".join(types[count:])})"""
+    results = [(f"%r#{i}", type) for i, type in enumerate(types[count:])]
+    text = function(list(zip(tensors, types, strict=True)), [line], results, name)
+    return text, list(arrays.values())
+
+
+def test_linalg_folds_start_from_their_outputs(tmp_path):
+    functions = {}
+    for x, start, type, names in [
+        (FLOATS, np.float32([8, 0, 2, NAN, -1]), "f32", "addf mulf maximumf minnumf"),
+        (INTEGERS, np.int32([4, -2, 7]), "i32", "addi muli maxsi minui andi ori xori"),
+        (INTEGERS > 0, np.array([True, False, True]), "i1", "andi ori xori"),
+    ]:
+        for name in names.split():
+            body = f"%0 = arith.{name} %x0, %a0 : {type} linalg.yield %0 : {type}"
+            functions[name + type] = generic(name + type, [x], [start], ["i, j", "i"], body)
+    functions["moments"] = generic(
+        "moments",
+        [INTEGERS, INTEGERS[0]],
+        [INTEGERS[:, 0], INTEGERS[:, 1], INTEGERS[:, 3]],
+        ["j, i", "i", "j", "j", "j"],
+        """%0 = arith.addi %a0, %x0 : i32
+           %1 = arith.muli %x0, %x1 : i32
+           %2 = arith.addi %a1, %1 : i32
+           %3 = arith.cmpi slt, %x0, %a2 : i32
+           %4 = arith.select %3, %x0, %a2 : i32
+           linalg.yield %0, %2, %4 : i32, i32, i32""",
+        loops="reduction parallel",
+    )
+    check_linalg(functions, tmp_path)
+
+
+def test_linalg_argmax(tmp_path):
+    first_nan = """%p = arith.cmpf ugt, %x0, %a0 : f32
+                   %q = arith.cmpf ord, %a0, %a0 : f32
+                   %wins = arith.andi %p, %q : i1"""
+    tests = {"skip": "%wins = arith.cmpf olt, %x0, %a0 : f32", "propagate": first_nan}
+    functions = {}
+    for name, test in tests.items():
+        body = f"""{test}
+            %j = linalg.index 1 : index
+            %k = arith.index_cast %j : index to i32
+            %0 = arith.select %wins, %x0, %a0 : f32
+            %1 = arith.select %wins, %k, %a1 : i32
+            linalg.yield %0, %1 : f32, i32"""
+        for index, start in enumerate([-INF, INF, 7, NAN]):
+            outputs = [np.full(5, start, np.float32), np.full(5, 9, np.int32)]
+            key = f"{name}{index}"
+            functions[key] = generic(key, [FLOATS], outputs, ["i, j", "i", "i"], body)
+    assert check_linalg(functions, tmp_path).count("scanfold.argmax") == len(functions)
+
+
+def test_linalg_elementwise(tmp_path):
+    def outer(name, x, y, dtype, type, ops):
+        lines = [f"%{i} = {op}" for i, op in enumerate(ops)]
+        values = ", ".join(f"%{i}" for i in range(len(ops)))
+        lines.append(f"linalg.yield {values} : {', '.join([type] * len(ops))}")
+        outputs = [np.ones((y.size, x.size), dtype)] * len(ops)
+        maps = ["i", "j"] + ["j, i"] * len(ops)
+        return generic(name, [x, y], outputs, maps, "\n".join(lines), "parallel parallel")
+
+    floats, integers = np.float32([NAN, -2.5, 0.5, 1.5, INF]), INTEGERS.ravel()
+    orders = "eq gt ge lt le ne".split()
+    cmpf = [kind + order for kind in "ou" for order in orders] + ["ord", "uno"]
+    cmpi = [kind + order for kind in "su" for order in orders[1:-1]]
+    binary = "subi divsi divui remsi remui floordivsi maxui shli shrsi shrui".split()
+    cases = {
+        "cmpf": (floats, floats, bool, "i1", [f"arith.cmpf {p}, %x0, %x1 : f32" for p in cmpf]),
+        "cmpi": (integers, integers, bool, "i1", [f"arith.cmpi {p}, %x0, %x1 : i32" for p in cmpi]),
+        "bits": (integers, integers, bool, "i1", ["arith.trunci %x0 : i32 to i1"]),
+        "binary": (
+            integers,
+            np.int32([1, 2, 31]),
+            "i4",
+            "i32",
+            [f"arith.{f} %x0, %x1 : i32" for f in binary],
+        ),
+        "widen": (
+            integers,
+            integers,
+            "f8",
+            "f64",
+            [f"arith.{s}itofp %x0 : i32 to f64" for s in "su"],
+        ),
+        "rounding": (
+            floats,
+            floats,
+            "f4",
+            "f32",
+            [f"math.{f} %x0 : f32" for f in "round roundeven floor ceil trunc".split()]
+            + ["arith.addf %a0, %x1 : f32"],
+        ),
+    }
+    check_linalg({name: outer(name, *case) for name, case in cases.items()}, tmp_path)

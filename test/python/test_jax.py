@@ -1,0 +1,313 @@
+"""`scanfold.jax.jit` against `jax.jit`, and against exact values where XLA is inexact."""
+
+import re
+
+import numpy as np
+import pytest
+
+import scanfold as sf
+
+jax = pytest.importorskip("jax")
+
+import jax.numpy as jnp  # noqa: E402
+from jax import lax  # noqa: E402
+
+import scanfold.jax as sfj  # noqa: E402
+
+
+def sample(dtype, shape=(3, 37)):
+    rng = np.random.default_rng(0)
+    values = rng.uniform(-3, 3, shape)
+    if np.dtype(dtype).kind == "c":
+        values = values + 1j * rng.uniform(-3, 3, shape)
+    if np.dtype(dtype).kind in "biu":
+        values = rng.integers(-3, 4, shape)
+    return values.astype(dtype)
+
+
+def assert_matches_jax(f, *args, tolerance=2e-5):
+    actual, expected = sfj.jit(f)(*args), jax.jit(f)(*args)
+    assert jax.tree.structure(actual) == jax.tree.structure(expected)
+    for (path, ours), theirs in zip(
+        jax.tree.leaves_with_path(actual), jax.tree.leaves(expected), strict=True
+    ):
+        where = jax.tree_util.keystr(path)
+        assert isinstance(ours, jax.Array)
+        assert jax.typeof(ours) == jax.typeof(theirs), where
+        if tolerance and jnp.issubdtype(ours.dtype, jnp.inexact):
+            ours, theirs = np.asarray(ours, complex), np.asarray(theirs, complex)
+            np.testing.assert_allclose(ours, theirs, tolerance, tolerance, err_msg=where)
+        else:
+            np.testing.assert_array_equal(ours, theirs, err_msg=where)
+
+
+def each(names, **options):
+    return lambda *x: {name: getattr(jnp, name)(*x, **options) for name in names.split()}
+
+
+def get_accumulations(f, *args):
+    names = re.findall(r"scanfold\.(\w+)", sfj.to_mlir(f, *args))
+    return [name for name in names if name not in ("apply", "cast", "rearrange", "yield")]
+
+
+@pytest.mark.parametrize(
+    "dtype, axis",
+    [("float32", 1), ("float32", None), ("int8", 0), ("uint8", 1), ("bool", 1), ("float64", 0)],
+)
+def test_reductions_and_scans(dtype, axis):
+    names = "sum prod min max mean var std argmin argmax any all count_nonzero cumsum cumprod"
+    with jax.enable_x64(dtype == "float64"):
+        assert_matches_jax(each(names, axis=axis), sample(dtype, (3, 9)))
+
+
+def test_complex():
+    x = sample("complex64", (3, 9))
+    assert_matches_jax(each("sum prod mean var std any count_nonzero cumsum cumprod", axis=1), x)
+    assert_matches_jax(each("round rint abs conj sign isnan"), x)
+
+
+@pytest.mark.parametrize("dtype", [jnp.float16, jnp.bfloat16])
+def test_16_bit_floats(dtype):
+    f = each("sum max mean var std argmax cumsum", axis=1)
+    assert_matches_jax(f, sample(dtype, (3, 5)), tolerance=0.04)
+
+
+def test_nans():
+    x = sample("float32", (4, 9))
+    x[0, [2, 5]] = x[1, 0] = x[2] = np.nan
+    names = "nansum nanprod nanmin nanmax nanmean nanvar nanstd nanargmin nanargmax"
+    assert_matches_jax(each(names + " nancumsum nancumprod argmax argmin var", axis=1), x)
+    assert np.isnan(sfj.jit(lambda x: x.max(1))(x)).tolist() == [True, True, True, False]
+
+
+def test_options():
+    def f(x):
+        return [
+            jnp.sum(x, (0, 2), where=x > 0, initial=5, keepdims=True),
+            jnp.min(x, 1, where=x > 0, initial=2),
+            jnp.var(x, 1, ddof=1, keepdims=True),
+            jnp.std(x, (0, 2), correction=0.5),
+            jnp.var(x, 0, ddof=2),
+            jnp.var(x, 2, where=x > -2),
+            jnp.argmax(x, 1, keepdims=True),
+            jnp.cumulative_sum(x, axis=1, include_initial=True),
+            jnp.cumulative_prod(x[:, :1], axis=1),
+            lax.cummax(x, 2, reverse=True),
+            lax.cummin(x, 0),
+            lax.cumlogsumexp(x, 1, reverse=True),
+        ]
+
+    assert_matches_jax(f, sample("float32", (2, 3, 5)))
+
+
+def test_empty_arrays():
+    f = each("sum prod mean var any all cumsum", axis=1)
+    assert_matches_jax(lambda x: (f(x), x.max(1, initial=-np.inf), x.argmax(0)), np.ones((2, 0)))
+
+
+def test_roundings():
+    x = np.float32([-2.5, -0.5, -0.0, 0.35, 0.5, 1.5, 2.675, 1e30, np.inf, np.nan])
+    f = each("rint floor ceil trunc round")
+    assert_matches_jax(lambda x: (f(x), lax.round(x)), x, tolerance=0)
+    np.testing.assert_array_equal(sfj.jit(lambda x: jnp.round(x, 2))(x), np.round(x, 2))
+
+
+def test_float_functions():
+    x = sample("float32")
+    unary = "exp exp2 expm1 log log2 log1p sqrt cbrt sin cos tanh arctan arcsinh signbit frexp"
+    assert_matches_jax(each(unary), x)
+    binary = "hypot logaddexp floor_divide remainder power copysign fmax arctan2"
+    assert_matches_jax(each(binary), x, x[::-1])
+    assert np.signbit(sfj.jit(jnp.sign)(np.float32([-0.0, 0.0]))).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint32"])
+def test_integer_edges(dtype):
+    edges = np.array([np.iinfo(dtype).min, np.iinfo(dtype).max, -7, -1, 0, 1, 2, 40]).astype(dtype)
+    functions = [lax.div, lax.rem, jnp.floor_divide, jnp.remainder, lax.max, lax.lt]
+    functions += [lax.shift_left, lax.shift_right_logical, lax.shift_right_arithmetic]
+    assert_matches_jax(lambda x, y: [f(x, y) for f in functions], *np.meshgrid(edges, edges))
+
+
+def test_conversions():
+    x = np.float32([np.nan, -np.inf, -1e10, -1.5, -0.0, 0.5, 300, 1e10])
+
+    def f(x):
+        casts = [x.astype(dtype) for dtype in ("int32", "uint8", "bool", "float16")]
+        return casts, x.view("uint32")
+
+    assert_matches_jax(f, x, tolerance=0)
+
+
+def test_shape_operations():
+    table = np.arange(4, dtype=np.uint8)
+
+    def f(x):
+        return [
+            x.transpose(2, 0, 1),
+            x.reshape(4, 6).sum(0),
+            x[-1, ::-2, None, 1::2],
+            jnp.concatenate([x, -x, x[:, :1]], 1),
+            jnp.broadcast_to(x[:, :1], (5, 2, 3, 4)),
+            lax.pad(x, x.max(), [(1, -1, 0), (-1, 2, 2), (0, 0, 1)]),
+            jnp.diff(x) * jnp.arange(3),
+            jnp.triu(x) + table,
+            x,
+            jnp.ones(2),
+        ]
+
+    assert_matches_jax(f, sample("int32", (2, 3, 4)))
+
+
+def test_combiners_of_ones_own():
+    x = sample("int32")
+
+    def compose(f, g):
+        return f[0] * g[0], f[1] * g[0] + g[1]
+
+    def last_nonzero(a, b):
+        return jnp.where(b != 0, b, a)
+
+    @sfj.jit
+    def f(x, start):
+        padding = [(0, 0), (0, x.shape[1] - 1)]
+        return (
+            lax.reduce((x | 1, x), (jnp.int32(1), start), compose, (1,))[1],
+            lax.reduce(x, start, lax.bitwise_xor, (1,)),
+            lax.reduce(x, start, lambda a, b: b + a, (1,)),
+            lax.reduce_window(x, np.int32(0), last_nonzero, (1, x.shape[1]), (1, 1), padding),
+        )
+
+    recurrence = np.full(3, 5, np.int32)
+    for column in x.T:
+        recurrence = recurrence * (column | 1) + column
+    affine, parity, total, suffixes = f(x, np.int32(5))
+    assert affine.tolist() == recurrence.tolist()
+    assert parity.tolist() == (np.bitwise_xor.reduce(x, 1) ^ 5).tolist()
+    assert total.tolist() == (x.sum(1) + 5).tolist()
+    last = [[next((v for v in row[i:][::-1] if v), 0) for i in range(len(row))] for row in x]
+    assert suffixes.tolist() == last
+
+
+@pytest.mark.parametrize(
+    "f, names",
+    [
+        (jnp.var, ["var"]),
+        (lambda x: jnp.std(x.astype("float16"), 0, ddof=1, keepdims=True), ["std"]),
+        (lambda x: jnp.var(x > 0, 1), ["var"]),
+        (lambda x: jnp.square(x - x.mean(1, keepdims=True)).mean(1), ["sum", "sum"]),
+        (jnp.argmin, ["argmin"]),
+        (lambda x: jnp.argmax(x > 0, 0), ["argmax"]),
+        (jnp.any, ["any"]),
+        (lambda x: lax.cumlogsumexp(x, 1), ["logcumsumexp"]),
+    ],
+)
+def test_idioms_become_named_ops(f, names):
+    assert get_accumulations(f, sample("float32")) == names
+
+
+@pytest.mark.parametrize(
+    "f", [jax.nn.softmax, jax.nn.log_softmax, jax.nn.logsumexp, jax.nn.standardize, jnp.nanvar]
+)
+def test_rows_take_one_kernel(f):
+    x = sample("float32")
+    assert_matches_jax(lambda x: f(x, axis=1), x)
+    program = sf._native.Program.parse(sfj.to_mlir(lambda x: f(x, axis=1), x), "main")
+    _, _, kernels, *_ = sf._native.Plan(program, [0], [x.dtype], None, 0).lower([x], "cpu")
+    assert len(kernels) == 1
+
+
+def test_the_numerical_contract_holds():
+    x = np.ones((1001, 2), np.float32)
+    x[0] = 2**24
+    assert sfj.jit(lambda x: x.sum(0))(x).tolist() == [16778216] * 2
+    assert sfj.jit(jnp.cumsum)(np.ones(3000, np.float16))[-1] == 3000
+    assert sfj.jit(jnp.std)(np.full(50000, 1000.1, np.float32)) == 0
+    assert sfj.jit(jnp.std)(np.float32([3e30, -3e30])) == np.float32(3e30)
+    # XLA's threads flush subnormals to zero.
+    tiny = np.full(1 << 20, 2.0**-149, np.float32)
+    assert float(np.asarray(sfj.jit(jnp.sum)(tiny))) == 2.0**-129
+
+
+def test_trees_scalars_and_new_shapes():
+    def f(batch, scale, unused=None, *, shift):
+        return {"total": batch["x"].sum(-1) * scale + shift, "more": (None, [scale * 2], 3)}
+
+    for shape in [(3, 5), (7,)]:
+        assert_matches_jax(
+            lambda *a: f(*a[:3], shift=a[3]), {"x": sample("float32", shape)}, 0.5, True, 2
+        )
+    compiled = sfj.jit(jnp.sum, static_argnames="axis")
+    assert compiled(np.ones((2, 3)), axis=1).tolist() == [3, 3]
+    assert sfj.jit(lambda: None)() is None
+
+
+def test_x64_is_followed():
+    f = sfj.jit(jnp.cumsum)
+    for wide in (False, True):
+        with jax.enable_x64(wide):
+            assert f(np.arange(3.0)).dtype == ("float64" if wide else "float32")
+
+
+def test_inside_jax():
+    x = sample("float32")
+
+    def model(x, jit):
+        weights = x @ x.T
+        attend = jit(lambda scale: jax.nn.softmax(weights * scale))
+        return lax.scan(lambda y, scale: (attend(scale) @ y, None), x, jnp.arange(3) / 100)[0]
+
+    compiled = jax.jit(lambda x: model(x, sfj.jit))
+    assert "scanfold_call" in compiled.lower(x).as_text()
+    np.testing.assert_allclose(compiled(x), model(x, jax.jit), atol=1e-5)
+
+
+def test_vmap_is_one_call():
+    def f(x, y):
+        return jnp.cumsum(x) * y, y + 1
+
+    def batch(f):
+        return jax.jit(jax.vmap(jax.vmap(f, (1, None)), (0, 0)))
+
+    x, y = sample("int32", (2, 5, 3)), np.int32([2, 3])
+    for ours, theirs in zip(batch(sfj.jit(f))(x, y), batch(f)(x, y), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    text = batch(sfj.jit(f)).lower(x, y).as_text()
+    assert text.count("scanfold_call") == 1 and "while" not in text
+
+
+def test_derivatives():
+    def loss(x, count):
+        return jax.nn.logsumexp(jnp.cumsum(x[::2]) * count), jnp.argmax(x)
+
+    x = sample("float32", (2, 5))
+    for transform in (
+        lambda f: lambda x: jax.grad(f, has_aux=True)(x[0], 2)[0],
+        lambda f: jax.vmap(jax.hessian(lambda row: f(row, 2)[0])),
+    ):
+        np.testing.assert_allclose(transform(sfj.jit(loss))(x), transform(loss)(x), atol=1e-5)
+    assert_matches_jax(jax.grad(loss, has_aux=True), x[0], 2)
+
+
+@pytest.mark.parametrize(
+    "f, message",
+    [
+        (lambda x: x @ x.T, "'stablehlo.dot_general' op is not supported"),
+        (lambda x: jnp.sort(x), "'stablehlo.sort' op is not supported"),
+        (lambda x: jnp.exp(x * 1j), "'stablehlo.exponential' op .* complex64"),
+        (lambda x: x.astype(jnp.float8_e5m2), "'stablehlo.convert' op .*f8E5M2"),
+        (lambda x: lax.reduce_window(x, 0.0, lax.add, (1, 2)), "only as a scan"),
+    ],
+)
+def test_errors_name_the_op_and_the_line(f, message):
+    with pytest.raises(
+        sf.CompileError, match=rf"test_jax.py:{f.__code__.co_firstlineno}:.*{message}"
+    ):
+        sfj.jit(f)(sample("float32"))
+
+
+def test_a_failed_call_is_an_error():
+    call = jax.ffi.ffi_call("scanfold_call", jax.ShapeDtypeStruct((), "float32"))
+    program = sfj.to_mlir(jnp.sum, np.ones(3))
+    with pytest.raises(jax.errors.JaxRuntimeError, match="scanfold: .*int32"):
+        call(np.int32([1, 2, 3]), program=program).block_until_ready()
