@@ -19,6 +19,10 @@ static Value declareAs(Raiser &b, Value value, Type type) {
 }
 
 llvm::Error Driver::raise(Operation *op, Rule rule) {
+  // Possible where MLIR does not check dominance.
+  if (llvm::is_contained(op->getUsers(), op))
+    return llvm::createStringError("uses its own result");
+
   Block draft;
   Raiser b(op->getLoc(), op->getContext());
   b.setInsertionPointToEnd(&draft);
