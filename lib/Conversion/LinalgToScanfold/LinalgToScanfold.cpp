@@ -170,12 +170,20 @@ Values LoopRaiser::reduce(const IRMapping &values) {
     initial.push_back(read(output, kept));
   }
   auto combine = [&](ValueRange earlier, ValueRange later) -> Values {
-    IRMapping states;
-    states.map(op.getRegionOutputArgs(), earlier);
-    states.map(elements, later);
-    evaluate(states);
-    Values combined = llvm::map_to_vector(
-        yielded, [&](Value value) { return lookup(states, value); });
+    Values combined;
+    for (auto [value, element, own] : llvm::zip(yielded, elements, later)) {
+      // One part's element may be computed from another's, so each part goes
+      // as far as it can with its own.
+      IRMapping states;
+      states.map(op.getRegionOutputArgs(), earlier);
+      states.map(element, own);
+      evaluate(states);
+      for (auto [other, state] : llvm::zip(elements, later))
+        if (!states.contains(other))
+          states.map(other, state);
+      evaluate(states);
+      combined.push_back(lookup(states, value));
+    }
     if (!b.check(!llvm::is_contained(combined, Value()), "is not a fold"))
       return earlier;
     return combined;

@@ -254,7 +254,7 @@ Values accumulateKnown(Raiser &b, ValueRange inputs, ValueRange initial,
       auto read = [&](Value x) {
         return fold->isUnsigned ? b.withSignedness(x, true) : x;
       };
-      Value total = accumulate(b, fold->function, read(inputs[fold->input]),
+      Value total = accumulate(b, fold->function, read(inputs[part]),
                                read(initial[part]), sweep);
       results.push_back(b.convert(total, getElementTypeOrSelf(inputs[part])));
     } else if (std::optional<F> function = combiner.matchChoice(part, {})) {

@@ -60,10 +60,9 @@ std::optional<Fold> Combiner::matchOperands(F function, unsigned part,
                                             Value lhs, Value rhs) const {
   if (rhs == earlier[part])
     std::swap(lhs, rhs);
-  const auto *input = llvm::find(later, rhs);
-  if (lhs != earlier[part] || input == later.end())
+  if (lhs != earlier[part] || rhs != later[part])
     return std::nullopt;
-  return Fold{function, unsigned(input - later.begin())};
+  return Fold{function};
 }
 
 std::optional<Fold> Combiner::matchFold(unsigned part) const {

@@ -10,11 +10,10 @@ namespace mlir::scanfold::raising {
 /// Builds the combination of two states, which hold scalars or tensors.
 using Combine = function_ref<Values(ValueRange earlier, ValueRange later)>;
 
-/// A part of the state that is `function(itself, input)`.
+/// A part of the state that is `function(earlier, later)`.
 struct Fold {
   /// Associative and commutative.
   Function function;
-  unsigned input;
   /// Whether it reads signless integers as unsigned.
   bool isUnsigned = false;
 };

@@ -6,7 +6,8 @@
 // RUN: scanfold-run %t | FileCheck %s --check-prefix=VALUES
 
 // CHECK: scanfold.argmax
-// CHECK: scanfold.max
+// CHECK: scanfold.max {{.*}} {skip_nan}
+// CHECK: scanfold.all
 // VALUES: [1, 2]
 // VALUES: 7
 // VALUES: 4
