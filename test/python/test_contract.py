@@ -130,12 +130,13 @@ def test_the_checks_notice_a_few_ulps(name):
         check(right + 3 * np.spacing(right), x, None)
 
 
-@pytest.mark.parametrize("seed", range(27))
+@pytest.mark.parametrize("seed", range(2 if SIMULATED else 27))
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_any_type_rank_axis_and_layout(name, seed):
     function, dtypes, make, check = OPERATIONS[name]
     rng = np.random.default_rng([seed, *name.encode()])
     dtype = pick(rng, FLOATS if seed % 2 else dtypes)
+    layout = LAYOUTS[(seed + list(OPERATIONS).index(name)) % len(LAYOUTS)]
     rank = rng.integers(1, 5)
     axes = rng.permutation(rank)[: rng.integers(rank + 1)].tolist()
     axis = None if not axes else axes[0] if name.startswith("cum") else tuple(axes)
@@ -143,9 +144,7 @@ def test_any_type_rank_axis_and_layout(name, seed):
         shape = [pick(rng, [2, 3, 5] if rank > 2 else [2, 3, 8, 17, 33]) for _ in range(rank - 1)]
         room = max(most // math.prod(shape), 2)
         shape.insert(rng.integers(rank), pick(rng, [n for n in LENGTHS if n <= room][-6:]))
-        x = in_layout(
-            np.random.default_rng(seed), make(rng, shape, dtype), LAYOUTS[seed % len(LAYOUTS)]
-        )
+        x = in_layout(np.random.default_rng(seed), make(rng, shape, dtype), layout)
         check(function(x, axis), x.astype(dtype), axis)
 
 

@@ -125,7 +125,7 @@ def random_step(rng, rank):
     )
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(10 if SIMULATED else 100))
 def test_random_program(seed):
     rng = np.random.default_rng(seed)
     rank = int(rng.integers(1, 4))
