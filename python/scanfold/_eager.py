@@ -16,7 +16,7 @@ P = ParamSpec("P")
 
 #: Libraries of lazy arrays, by top-level package. Each maps to a module of ours whose
 #: `call(function, x, *args, **kwargs)` takes over when `x` is such an array.
-_LAZY_LIBRARIES: dict[str, str] = {}
+_LAZY_LIBRARIES: dict[str, str] = {"dask": "scanfold._dask"}
 
 
 class Eager(Jitted[..., Any]):

@@ -1,0 +1,76 @@
+"""A reduction of a Dask array: a state for each chunk, merged in Dask's tree."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+
+from .._accumulate import normalize_axes
+from .._graph import Shape
+from .._native import Step
+from ._request import Request
+from ._steps import Array, Operation, State, stand_in
+
+
+def reduce_chunks(request: Request) -> Any:
+    x, options = request.x, request.operation.options
+    axes = normalize_axes(options.get("axis"), x.ndim) if x.ndim else ()
+    op = request.operation.along(axes, keepdims=True)
+    where, initial = request.align_where(), request.align_initial(axes)
+    ones = dict.fromkeys(axes, 1)
+
+    if all(x.numblocks[axis] == 1 for axis in axes):
+        result = request.map(op.run, x, where, initial, chunks=ones)
+    else:
+        boxes = request.map(functools.partial(_start, op), x, where, chunks=ones)
+        merge = functools.partial(_merge, op)
+        whole = da.reduction(
+            boxes,
+            chunk=_keep,
+            aggregate=merge,
+            axis=op.axes,
+            keepdims=True,
+            dtype=boxes.dtype,
+            name=request.name,
+            concatenate=False,
+            meta=boxes._meta,
+        )
+        result = request.map(functools.partial(_finish, op), whole, initial)
+    return result if options.get("keepdims") or not axes else result.squeeze(op.axes)
+
+
+def _keep(box: object, **_: object) -> object:
+    return box
+
+
+class _Box(NamedTuple):
+    """The state of a box of elements, and the shape of that box."""
+
+    state: State
+    shape: Shape
+
+
+def _start(op: Operation, x: Array, where: Array | None) -> _Box:
+    return _Box(op.step(Step.START, x, where=where), x.shape)
+
+
+def _merge(op: Operation, boxes: Any, depth: int = 0, **_: object) -> _Box:
+    """`boxes` is a grid of neighbours, as lists with one level for each reduced axis."""
+    if isinstance(boxes, _Box):
+        return boxes
+    row = [_merge(op, inner, depth + 1) for inner in boxes]
+    if len(row) == 1:
+        return row[0]
+    axis, first = op.axes[depth], row[0].shape
+    shape = (*first[:axis], sum(box.shape[axis] for box in row), *first[axis + 1 :])
+    # How many row-major indices each box takes before the next box along `axis` has its turn.
+    spans = np.array([math.prod(box.shape[a] for a in op.axes[depth:]) for box in row], np.int64)
+    places = (spans, spans.sum() - spans, spans.cumsum() - spans)
+    stacks = [np.stack(parts) for parts in zip(*(box.state for box in row), strict=True)]
+    return _Box(op.step(Step.MERGE, stand_in(shape, op.dtype), [*stacks, *places]), shape)
+
+
+def _finish(op: Operation, box: _Box, initial: Array | None) -> Array:
+    return op.step(Step.FINISH, stand_in(box.shape, op.dtype), box.state, initial=initial)[0]

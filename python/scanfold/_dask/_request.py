@@ -1,0 +1,117 @@
+"""A checked call on a Dask array, and the lining up of its operands' chunks."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from .._graph import DType
+from .._interop import import_array, is_array_like
+from .._jit import trace_call
+from ._steps import Operation, stand_in
+
+
+@dataclass(frozen=True)
+class Request:
+    operation: Operation
+    #: Dask arrays. An `initial` that is a number stays among the operation's options.
+    x: Any
+    where: Any
+    initial: Any
+    result_dtype: DType
+
+    @staticmethod
+    def parse(function: Any, options: dict[str, Any]) -> "Request":
+        x = options.pop("x")
+        arrays = {}
+        if (where := options.pop("where", True)) is not True:
+            arrays["where"] = _lazy(where if hasattr(where, "dtype") else np.asarray(where, bool))
+        initial = options.get("initial")
+        if isinstance(initial, list | tuple) or is_array_like(initial):
+            arrays["initial"] = _lazy(options.pop("initial"))
+        if isinstance(options.get("axis"), list):
+            options["axis"] = tuple(options["axis"])
+        operation = Operation(function, options, x.dtype, "where" in arrays)
+        dtype = _check(operation, x, arrays)
+        return Request(operation, x, arrays.get("where"), arrays.get("initial"), dtype)
+
+    @property
+    def name(self) -> str:
+        return f"scanfold-{self.operation.function.__name__}"
+
+    def align_where(self) -> Any:
+        return None if self.where is None else _align(self.where, self.x)
+
+    def align_initial(self, axes: Sequence[int]) -> Any:
+        """Gives it the input's rank, with size 1 along `axes`."""
+        initial, rank = self.initial, self.x.ndim
+        if initial is None:
+            return None
+        if initial.ndim < rank:
+            initial = initial[(None,) * (rank - len(axes) - initial.ndim)]
+            initial = initial[tuple(None if axis in axes else slice(None) for axis in range(rank))]
+        return _align(initial, self.x)
+
+    def map(
+        self, function: Callable[..., Any], *arrays: Any, chunks: Mapping[int, Any] | None = None
+    ) -> Any:
+        """Calls `function` on each chunk of arrays that line up, or on None for a missing one.
+
+        `chunks` has the sizes that differ from those of the first array.
+        """
+        axes = tuple(range(arrays[0].ndim))
+        return da.blockwise(
+            function,
+            axes,
+            *(part for array in arrays for part in (array, None if array is None else axes)),
+            token=self.name,
+            align_arrays=False,
+            adjust_chunks=chunks,
+            meta=np.empty((0,) * len(axes), self.result_dtype),
+        )
+
+
+def _lazy(array: Any) -> Any:
+    if isinstance(array, da.Array):
+        return array
+    return da.from_array(import_array(array) if is_array_like(array) else np.asarray(array))
+
+
+def _check(operation: Operation, x: Any, arrays: dict[str, Any]) -> DType:
+    """Traces the call, so that bad arguments fail now. Gives the result's type."""
+    is_unknown = math.isnan(x.size)
+
+    def outline(array: Any) -> Any:
+        shape = (1,) * array.ndim if is_unknown or math.isnan(array.size) else array.shape
+        return stand_in(shape, array.dtype)
+
+    dtypes: list[DType] = []
+
+    def traced(*args: Any, **kwargs: Any) -> Any:
+        result = operation.function(*args, **operation.options, **kwargs)
+        dtypes.append(result.dtype)
+        return result
+
+    trace_call(traced, [outline(x)], {name: outline(array) for name, array in arrays.items()})
+    return dtypes[0]
+
+
+def _align(operand: Any, x: Any) -> Any:
+    """Gives `operand` the rank of `x`, and its chunks along each axis that does not broadcast."""
+    if operand.ndim < x.ndim:
+        operand = operand[(None,) * (x.ndim - operand.ndim)]
+    changes = {}
+    for axis, (own, wanted) in enumerate(zip(operand.chunks, x.chunks, strict=True)):
+        if sum(own) == 1 and sum(wanted) != 1:
+            wanted = (1,)
+        if not math.isnan(sum(own) + sum(wanted)):
+            changes[axis] = wanted
+        elif len(own) != len(wanted):
+            raise ValueError(
+                f"where or initial has {len(own)} chunk(s) along axis {axis} and x has "
+                f"{len(wanted)}, of unknown sizes: call compute_chunk_sizes() on them"
+            )
+    return operand.rechunk(changes) if changes else operand
