@@ -1,0 +1,194 @@
+"""Lowers ATen's elementwise operations, roundings, casts and constants."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from .._graph import DType
+from .._tracer import Tracer, as_dtype, graph, lift
+from ._lowering import DeclinedError, apply, cast, is_float, lowers, widen, working_type
+
+_BOOL = np.dtype(bool)
+Formula = Callable[..., Any]
+
+
+def arithmetic(*names: str, floats_only: bool = False) -> Callable[[Formula], Formula]:
+    """Registers a formula whose tensors all take the result's type. Numbers stay as they are."""
+
+    def register(formula: Formula) -> Formula:
+        @lowers(*names)
+        def lowering(dtype: DType, *args: Any, **kwargs: Any) -> Any:
+            if floats_only and not is_float(dtype):
+                raise DeclinedError("integers")
+            return formula(
+                *(widen(x, dtype) if isinstance(x, Tracer) else x for x in args), **kwargs
+            )
+
+        return formula
+
+    return register
+
+
+for _name in (
+    *("abs", "reciprocal", "sqrt", "rsqrt", "exp", "exp2", "expm1", "log", "log2", "log10"),
+    *("log1p", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh"),
+    *("acosh", "atanh", "erf", "maximum", "minimum", "fmax", "fmin", "hypot", "atan2", "logaddexp"),
+):
+    arithmetic(_name)(functools.partial(apply, _name))
+for _name in ("and", "or", "xor"):
+    arithmetic(f"bitwise_{_name}.Tensor", f"bitwise_{_name}.Scalar")(
+        getattr(np, f"bitwise_{_name}")
+    )
+arithmetic("bitwise_not")(np.invert)
+arithmetic("neg")(np.negative)
+arithmetic("sigmoid")(functools.partial(apply, "logistic"))
+arithmetic("copysign.Tensor", "copysign.Scalar")(np.copysign)
+arithmetic("floor")(np.floor)
+arithmetic("ceil")(np.ceil)
+arithmetic("trunc")(np.trunc)
+arithmetic("frac")(lambda x: x - np.trunc(x))
+arithmetic("clamp_min", "clamp_min.Tensor")(np.maximum)
+arithmetic("clamp_max", "clamp_max.Tensor")(np.minimum)
+arithmetic("relu")(lambda x: np.where(x < 0, 0, x))
+arithmetic("addcmul")(lambda x, a, b, *, value=1: x + value * a * b)
+arithmetic("addcdiv")(lambda x, a, b, *, value=1: x + value * a / b)
+
+
+@arithmetic("sign", "sgn")
+def _sign(x: Any) -> Any:
+    """That of NaN is 0."""
+    return cast(x > 0, x.dtype) - cast(x < 0, x.dtype)
+
+
+@arithmetic("clamp", "clamp.Tensor")
+def _clamp(x: Any, min: Any = None, max: Any = None) -> Any:
+    x = x if min is None else np.maximum(x, min)
+    return x if max is None else np.minimum(x, max)
+
+
+@arithmetic("round", "round.decimals")
+def _round(x: Any, *, decimals: int | None = None) -> Any:
+    """Unlike `scanfold.round`, PyTorch scales even a value that then overflows."""
+    if decimals is None:
+        return Tracer(graph().round(lift(x)))
+    if not is_float(x.dtype):
+        raise DeclinedError("integers")
+    scale = math.pow(10, abs(decimals))
+    return np.rint(x / scale) * scale if decimals < 0 else np.rint(x * scale) / scale
+
+
+@arithmetic("pow.Tensor_Scalar", "pow.Tensor_Tensor", "pow.Scalar", floats_only=True)
+def _pow(x: Any, exponent: Any) -> Any:
+    if isinstance(exponent, Tracer) or exponent not in (1, -0.5, -2):
+        return np.power(x, exponent)
+    return x if exponent == 1 else apply("rsqrt", x) if exponent == -0.5 else 1 / (x * x)
+
+
+def _scaled(x: Any, alpha: Any, dtype: DType) -> Any:
+    return widen(x, dtype) if alpha == 1 else widen(x, dtype) * widen(alpha, dtype)
+
+
+@lowers("add.Tensor", "add.Scalar")
+def _add(dtype: DType, x: Any, y: Any, alpha: Any = 1) -> Any:
+    return widen(x, dtype) + _scaled(y, alpha, dtype)
+
+
+@lowers("sub.Tensor", "sub.Scalar")
+def _sub(dtype: DType, x: Any, y: Any, alpha: Any = 1) -> Any:
+    return widen(x, dtype) - _scaled(y, alpha, dtype)
+
+
+@lowers("rsub.Tensor", "rsub.Scalar")
+def _rsub(dtype: DType, x: Any, y: Any, alpha: Any = 1) -> Any:
+    return _sub(dtype, y, x, alpha)
+
+
+def _factor(y: Any, dtype: DType) -> Any:
+    """PyTorch multiplies and divides by a scalar without first rounding it to 16 bits."""
+    return widen(y, dtype if np.ndim(y) else working_type(dtype))
+
+
+@lowers("mul.Tensor", "mul.Scalar")
+def _mul(dtype: DType, x: Any, y: Any) -> Any:
+    return widen(x, dtype) * _factor(y, dtype)
+
+
+@lowers("div.Tensor", "div.Scalar")
+def _div(dtype: DType, x: Any, y: Any) -> Any:
+    return widen(x, dtype) / _factor(y, dtype)
+
+
+def _compare(function: str, _: DType, x: Any, y: Any) -> Any:
+    def outline(operand: Any) -> Any:
+        if not isinstance(operand, Tracer):
+            return operand
+        return torch.empty(operand.shape, dtype=getattr(torch, operand.dtype.name), device="meta")
+
+    common = as_dtype(torch.result_type(outline(x), outline(y)))
+    return apply(function, widen(x, common), widen(y, common))
+
+
+for _name, _function in {
+    **{"eq": "equal", "lt": "less", "gt": "greater"},
+    **{"ne": "not_equal", "le": "less_equal", "ge": "greater_equal"},
+}.items():
+    lowers(f"{_name}.Tensor", f"{_name}.Scalar")(functools.partial(_compare, _function))
+
+
+def _logical(function: str, _: DType, *operands: Any) -> Any:
+    return apply(function, *(cast(x, _BOOL) for x in operands))
+
+
+for _name in ("and", "or", "xor", "not"):
+    lowers(f"logical_{_name}")(functools.partial(_logical, _name))
+lowers("isnan")(lambda _, x: np.isnan(widen(x)))
+lowers("isinf")(lambda _, x: np.isinf(widen(x)))
+lowers("signbit")(lambda _, x: np.signbit(widen(x)))
+
+
+def _constant(number: Any, dtype: DType) -> Any:
+    """A number that the type cannot hold is an error of PyTorch's to raise."""
+    if not isinstance(number, Tracer) and is_float(dtype) and math.isfinite(number):
+        if abs(number) > torch.finfo(getattr(torch, dtype.name)).max:
+            raise DeclinedError(f"{number} overflows {dtype}")
+    return cast(number, dtype)
+
+
+@lowers("where.self")
+def _where(dtype: DType, condition: Any, x: Any, y: Any) -> Any:
+    return apply("select", cast(condition, _BOOL), cast(x, dtype), cast(y, dtype))
+
+
+@lowers("masked_fill.Scalar")
+def _masked_fill(dtype: DType, x: Any, mask: Any, value: Any) -> Any:
+    return _where(dtype, mask, _constant(value, dtype), x)
+
+
+# The keywords of those below say what the result's type, strides and device are.
+
+
+@lowers("clone", "_to_copy")
+def _copy(result: DType, x: Any, **_: object) -> Any:
+    if is_float(x.dtype) and result.kind in "iu" and result.itemsize < 4:
+        # PyTorch converts through a wider integer, so these wrap.
+        return cast(x, np.dtype(np.int64 if result.kind == "u" else np.int32))
+    return cast(x, working_type(result)) if working_type(result) != result else x
+
+
+@lowers("scalar_tensor")
+def _scalar_tensor(result: DType, number: Any, **_: object) -> Any:
+    return _constant(number, result)
+
+
+@lowers("full")
+def _full(result: DType, size: Sequence[int], number: Any, **_: object) -> Any:
+    return np.broadcast_to(_constant(number, result), size)
+
+
+lowers("full_like")(lambda result, x, number, **_: _full(result, x.shape, number))
+lowers("zeros_like")(lambda result, x, **_: _full(result, x.shape, 0))
+lowers("ones_like")(lambda result, x, **_: _full(result, x.shape, 1))
