@@ -69,7 +69,7 @@ def test_argmax_is_the_first_in_row_major_order(axis):
 @pytest.mark.parametrize(
     ("name", "dtype", "options"),
     [
-        ("sum", np.uint8, {"axis": (0, 1), "initial": 5}),
+        ("sum", np.uint8, {"axis": [0, 1], "initial": 5}),
         ("sum", np.float64, {"axis": 1, "dtype": np.int8, "initial": sample(np.int8, (7, 9))}),
         (
             "max",
@@ -91,6 +91,11 @@ def test_argmax_is_the_first_in_row_major_order(axis):
 )
 def test_arguments(name, dtype, options):
     check(name, sample(dtype), **options)
+
+
+def test_an_axis_of_one_element_in_two_chunks():
+    for name in ("sum", "cumsum"):
+        check(name, sample(shape=(1, 3)), 0, chunks=((0, 1), (3,)), initial=[1, 2, 3])
 
 
 def test_one_chunk_along_the_axis_and_rank_zero():

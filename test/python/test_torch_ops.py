@@ -44,7 +44,7 @@ def functions(x, y):
 
 
 def powers(x, y):
-    return [x**n for n in (0, 1, 2, 3, 0.5, -0.5, -1, -2, 1.7)], 2 ** y.contiguous()
+    return [x**n for n in (0, 1, 2, 3, 0.5, -0.5, -1, -2, 1.7)], 2**y.mT
 
 
 def arithmetic(x, y):
@@ -55,7 +55,7 @@ def arithmetic(x, y):
         each("add sub mul div eq lt ge rsub", x, 0.1),
         each("add mul ne gt clamp_min clamp_max", x, 3),
         (x.clamp(1, 2), x.clamp(max=y), x.clamp(2, 1), torch.where(x > y, x, 1)),
-        (x.masked_fill(y > 0, 7), torch.full_like(x, 3), torch.ones_like(y), x.contiguous()),
+        (x.masked_fill(y > 0, 7), torch.full_like(x, 3), torch.ones_like(y), x.clone()),
         (x.double(), x.bool(), x.half(), x.bfloat16()),
     )
 
@@ -68,7 +68,7 @@ def reductions(x, y):
     return (
         each("sum nansum amax amin argmax argmin any all max min", x, 2, keepdim=True),
         each("sum amax argmin any max count_nonzero", y),
-        (x.sum((0, -1)), x.sum([]), x.sum(1, dtype=f64), x.contiguous().any(()), x.aminmax(dim=1)),
+        (x.sum((0, -1)), x.sum([]), x.sum(1, dtype=f64), x.mT.any(()), x.aminmax(dim=1)),
         (y.prod(0), x.logsumexp(2), x.count_nonzero(2)),
     )
 
@@ -183,6 +183,11 @@ def test_what_would_differ_stays_in_pytorch():
         left={"floor_divide", "pow", "add", "sum", "prod", "linalg_vector_norm", "sort"},
     )
     assert ("sum", "torch.complex64") in report.graphs[0].left
+
+
+def test_a_transposing_copy_stays_in_pytorch():
+    compare(lambda x: x.contiguous(), sample(f32, 1), left={"clone"})
+    compare(lambda x: x.mT.transpose(0, 1).contiguous(), sample(f32, 1))
 
 
 def test_errors_are_still_pytorchs():

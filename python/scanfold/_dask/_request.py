@@ -32,8 +32,6 @@ class Request:
         initial = options.get("initial")
         if isinstance(initial, list | tuple) or is_array_like(initial):
             arrays["initial"] = _lazy(options.pop("initial"))
-        if isinstance(options.get("axis"), list):
-            options["axis"] = tuple(options["axis"])
         operation = Operation(function, options, x.dtype, "where" in arrays)
         dtype = _check(operation, x, arrays)
         return Request(operation, x, arrays.get("where"), arrays.get("initial"), dtype)
@@ -43,7 +41,7 @@ class Request:
         return f"scanfold-{self.operation.function.__name__}"
 
     def align_where(self) -> Any:
-        return None if self.where is None else _align(self.where, self.x)
+        return None if self.where is None else _align(self.where, self.x.chunks)
 
     def align_initial(self, axes: Sequence[int]) -> Any:
         """Gives it the input's rank, with size 1 along `axes`."""
@@ -53,7 +51,7 @@ class Request:
         if initial.ndim < rank:
             initial = initial[(None,) * (rank - len(axes) - initial.ndim)]
             initial = initial[tuple(None if axis in axes else slice(None) for axis in range(rank))]
-        return _align(initial, self.x)
+        return _align(initial, [(1,) if a in axes else c for a, c in enumerate(self.x.chunks)])
 
     def map(
         self, function: Callable[..., Any], *arrays: Any, chunks: Mapping[int, Any] | None = None
@@ -99,12 +97,12 @@ def _check(operation: Operation, x: Any, arrays: dict[str, Any]) -> DType:
     return dtypes[0]
 
 
-def _align(operand: Any, x: Any) -> Any:
-    """Gives `operand` the rank of `x`, and its chunks along each axis that does not broadcast."""
-    if operand.ndim < x.ndim:
-        operand = operand[(None,) * (x.ndim - operand.ndim)]
+def _align(operand: Any, chunks: Sequence[tuple[float, ...]]) -> Any:
+    """Gives `operand` these chunks along each axis that does not broadcast."""
+    if operand.ndim < len(chunks):
+        operand = operand[(None,) * (len(chunks) - operand.ndim)]
     changes = {}
-    for axis, (own, wanted) in enumerate(zip(operand.chunks, x.chunks, strict=True)):
+    for axis, (own, wanted) in enumerate(zip(operand.chunks, chunks, strict=True)):
         if sum(own) == 1 and sum(wanted) != 1:
             wanted = (1,)
         if not math.isnan(sum(own) + sum(wanted)):

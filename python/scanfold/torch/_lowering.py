@@ -114,7 +114,11 @@ def check(node: Node) -> None:
     expected = _results_of(node)
     if len(expected) > 1 and any(user.target is not operator.getitem for user in node.users):
         raise DeclinedError("its results are used as a tuple")
+    if node.kwargs.get("pin_memory"):
+        raise DeclinedError("pinned memory")
     shapes = [None if fake is None else _check_tensor(fake) for fake in expected]
+    if node.target is torch.ops.aten.clone.default and _transposes(node):
+        raise DeclinedError("a transposing copy, which PyTorch does faster")
     with tracing():
         known: dict[Node, Any] = {}
         for position, operand in enumerate(node.all_input_nodes):
@@ -133,8 +137,19 @@ def get_hint(size: object) -> int:
     """The value that a size had at compilation. Asking for it this way adds no guard."""
     hint = size.node.hint if isinstance(size, torch.SymInt) else size
     if type(hint) is not int:
-        raise DeclinedError("a size or a number that depends on data")
+        raise DeclinedError("a number that is not a size known before the call")
     return hint
+
+
+def _transposes(copy: Node) -> bool:
+    def is_innermost(fake: torch.Tensor, axis: int) -> bool:
+        return get_hint(fake.stride(axis)) == 1 and get_hint(fake.size(axis)) > 1
+
+    source, result = copy.all_input_nodes[0].meta["val"], copy.meta["val"]
+    return any(
+        is_innermost(result, axis) and get_hint(source.stride(axis)) > 1
+        for axis in range(result.ndim)
+    )
 
 
 def _results_of(node: Node) -> list[Any]:

@@ -20,7 +20,8 @@ class GraphReport:
     def __str__(self) -> str:
         taken = sum(map(len, self.regions))
         total = taken + len(self.left)
-        lines = [f"{self.kind}: took {taken} of {total} operations, in {len(self.regions)} regions"]
+        regions = f"{len(self.regions)} region{'' if len(self.regions) == 1 else 's'}"
+        lines = [f"{self.kind}: took {taken} of {total} operations, in {regions}"]
         lines += _tally(f"[{', '.join(region)}]" for region in self.regions)
         if self.left:
             names = (f"{name} ({why})" if why else name for name, why in self.left)
