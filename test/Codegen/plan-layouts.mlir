@@ -41,6 +41,13 @@ func.func @an_index_keeps_transposed_axes_apart(%x: !matrix {scanfold.layout = #
   return %i : tensor<i64>
 }
 
+// CHECK-LABEL: @opposite_layouts_are_blocked
+// CHECK: scanfold.kernel{{.*}} swept = [0]
+func.func @opposite_layouts_are_blocked(%x: !matrix, %y: !matrix {scanfold.layout = #fortran}) -> !matrix {
+  %r = scanfold.apply add %x, %y : !matrix, !matrix -> !matrix
+  return %r : !matrix
+}
+
 // CHECK-LABEL: @a_flip_is_a_stride
 // CHECK: scanfold.kernel{{.*}}layouts = [#scanfold.layout<0: reversed>
 func.func @a_flip_is_a_stride(%x: !vector, %last: index, %size: index) -> tensor<f32> {

@@ -26,6 +26,7 @@ PROGRAMS = [
     lambda x, a: np.argmax(running(x, a) > x.max(a[0], keepdims=True), a[0]),
     lambda x, a: (x + x.max(a, keepdims=True)).min(-1),
     lambda x, a: (x[..., ::-1] * x).T,
+    lambda x, a: x.T.reshape(x.shape).T * 2 + x.T.reshape(x.shape[::-1]),
     lambda x, a: np.cumulative_sum(x, axis=a[0], include_initial=True),
     lambda x, a: x.sum(a, where=x[:1] > 0),
     lambda x, a: (x.reshape(-1) + x.T.reshape(-1)).max(),
@@ -52,7 +53,7 @@ def make_case(seed):
     return x, tuple(map(int, axes))
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(160))
 def test_matches_numpy(seed):
     program = PROGRAMS[seed % len(PROGRAMS)]
     x, axes = make_case(seed)

@@ -19,6 +19,9 @@ constexpr int64_t kBurstAcrossRows = 4;
 constexpr int64_t kPanelStateBytes = 32 << 10;
 /// A kept loop of this many bytes is a useful vector by itself.
 constexpr int64_t kUsefulVectorBytes = 16;
+/// A block of a transpose: a cache line of each of as many rows as a cache set
+/// holds.
+constexpr int64_t kTransposeBurst = 16, kTransposeLanes = 8;
 
 static bool hasBoolState(KernelOp kernel) {
   return llvm::any_of(kernel.getOps(), [](Operation &op) {
@@ -82,6 +85,10 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
       // Accumulators much wider than the elements need more rows to pay for
       // them.
       burst = kBurstAcrossRows * (bytes.state > 2 * bytes.narrowest ? 2 : 1);
+      if (!bytes.state) {
+        burst = kTransposeBurst;
+        lanes = std::min(lanes, kTransposeLanes);
+      }
       int64_t tileBytes = lanes * (inner.swept ? 1 : unrolled) *
                           std::max(bytes.state, bytes.widest);
       panel = std::clamp<int64_t>(kPanelStateBytes / tileBytes, 2, 4096);

@@ -52,10 +52,13 @@ llvm::Expected<std::unique_ptr<Backend>> Backend::create(const Target &target) {
       llvm::TargetRegistry::lookupTarget(triple, problem);
   if (!found)
     return llvm::createStringError(problem);
+  // The lower level skips passes that do nothing for an out-of-order core.
+  auto level = target.isGpu() ? llvm::CodeGenOptLevel::Default
+                              : llvm::CodeGenOptLevel::Less;
   // The default options contract no floating-point operations.
-  return std::unique_ptr<Backend>(new Backend(
-      found->createTargetMachine(triple, target.processor, target.features,
-                                 llvm::TargetOptions(), llvm::Reloc::PIC_)));
+  return std::unique_ptr<Backend>(new Backend(found->createTargetMachine(
+      triple, target.processor, target.features, llvm::TargetOptions(),
+      llvm::Reloc::PIC_, /*CM=*/std::nullopt, level)));
 }
 
 Backend::Backend(llvm::TargetMachine *machine) : machine(machine) {}

@@ -110,6 +110,27 @@ static Layout followLoops(AffineMap map, ArrayRef<int64_t> order,
   return layout;
 }
 
+/// Elementwise work on an operand that lies the other way round would use one
+/// element of each cache line. Sweeping that operand's innermost axis, with
+/// nothing to fold, makes the emitter walk small blocks instead.
+static void blockTransposes(KernelOp kernel, ArrayRef<int64_t> order,
+                            ArrayRef<int64_t> extents,
+                            ArrayRef<OperandLayout> operands) {
+  if (!kernel.getSwept().empty() || !kernel.getOps<FoldOp>().empty() ||
+      !kernel.getOps<PrefixOp>().empty() || order.empty())
+    return;
+  auto isLong = [&](int64_t axis) {
+    return !extents[axis] || extents[axis] > kShortAxes;
+  };
+  for (const OperandLayout &operand : operands) {
+    SmallVector<int64_t> own = operand.getOrder();
+    if (own.size() > 1 && !operand.getStride(order.back()) &&
+        own.back() != order.back() && operand.getStride(own.back()) == 1 &&
+        isLong(order.back()) && isLong(own.back()))
+      return kernel.setSwept(own.back());
+  }
+}
+
 /// Groups neighbouring axes that every operand and index can walk as one, and
 /// leaves out those of extent 1.
 static SmallVector<SmallVector<int64_t>>
@@ -202,6 +223,8 @@ void Planner::planKernel(KernelOp kernel) {
   }
   SmallVector<int64_t> order = orderAxes(kernel, operands);
   SmallVector<int64_t> extents = getStaticExtents(kernel, operands);
+
+  blockTransposes(kernel, order, extents, operands);
 
   Builder builder(kernel);
   SmallVector<Attribute> layoutAttrs, loopAttrs;
