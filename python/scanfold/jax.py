@@ -22,7 +22,9 @@ jax.ffi.register_ffi_target(_TARGET, _native.xla_handler(), platform="cpu")
 def _describe(array: Any) -> jax.ShapeDtypeStruct:
     """Leaves out the sharding, which would add ops to the program."""
     kind = jax.typeof(array)
-    return jax.ShapeDtypeStruct(kind.shape, kind.dtype, weak_type=kind.weak_type)
+    return jax.ShapeDtypeStruct(  # type: ignore[no-untyped-call]
+        kind.shape, kind.dtype, weak_type=kind.weak_type
+    )
 
 
 def _import(traced: jax.stages.Traced) -> str:
@@ -53,7 +55,7 @@ def _call(function: _Flat, *arrays: jax.Array) -> list[jax.Array]:
     def differentiate(primals: Any, tangents: Any) -> tuple[Any, Any]:
         return differentiable(*primals), jax.jvp(function, primals, tangents)[1]
 
-    return differentiable(*arrays)
+    return list(differentiable(*arrays))
 
 
 def jit(
