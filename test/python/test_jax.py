@@ -217,6 +217,14 @@ def test_rows_take_one_kernel(f):
     assert len(kernels) == 1
 
 
+@pytest.mark.parametrize("shape", [(64, 4096), (4099, 3), (1, 1 << 17)])
+def test_long_static_shapes(shape):
+    def f(x):
+        return [(x - x.max(a, keepdims=True), x.argmin(a), x.cumsum(a)) for a in (0, 1)]
+
+    assert_matches_jax(f, sample("int32", shape))
+
+
 def test_the_numerical_contract_holds():
     x = np.ones((1001, 2), np.float32)
     x[0] = 2**24

@@ -141,6 +141,9 @@ Value Operands::loadLanes(const Tensor &tensor, VectorType type, Value pointer,
   int64_t lanes = type.getNumElements();
   std::optional<int64_t> known = count ? count->getConstant() : lanes;
   int64_t bytes = getElementBytes(tensor.part);
+  // The tail of a row whose static length has none.
+  if (known == 0)
+    return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
   if (!known) {
     Int end = tensor.base + tensor.parts * bytes;
     for (auto [extent, step] : llvm::zip_equal(extents, tensor.strides))
@@ -170,6 +173,8 @@ void Operands::storeLanes(Value vector, Value pointer, Int stride,
   std::optional<int64_t> known =
       count ? count->getConstant() : getLanes(vector);
   Type part = getElementTypeOrSelf(vector);
+  if (known == 0)
+    return;
   if (!known)
     return machine.storeSome(builder, vector, pointer, stride, *count);
   if (stride.is(getElementBytes(part))) {
