@@ -55,11 +55,14 @@ Axis getOrigin(Axis axis) {
     Operation *op = axis.tensor.getDefiningOp();
     auto scan = dyn_cast_if_present<NamedScan>(op);
     auto slice = dyn_cast_if_present<SliceOp>(op);
+    auto rearrange = dyn_cast_if_present<RearrangeOp>(op);
     std::optional<Axis> earlier;
     if (isElementwise(op))
       earlier = getOperandAxes(op, axis.index).front();
     else if (scan && scan.getAxis() && !scan.getIncludeInitial())
       earlier = {scan.getInput(), axis.index};
+    else if (rearrange && rearrange.getAxes()[axis.index] >= 0)
+      earlier = {rearrange.getInput(), rearrange.getAxes()[axis.index]};
     else if (slice && int64_t(slice.getAxis()) != axis.index)
       earlier = {slice.getInput(), axis.index};
     else if (slice)
@@ -184,6 +187,24 @@ LogicalResult sliceOperandsInstead(SliceOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// A slice of a transpose or a broadcast is that of a slice, and stores
+/// nothing.
+LogicalResult sliceBeforeRearranging(SliceOp op, PatternRewriter &rewriter) {
+  auto rearrange = op.getInput().getDefiningOp<RearrangeOp>();
+  int64_t axis = rearrange ? rearrange.getAxes()[op.getAxis()] : -1;
+  if (axis < 0 || opensMirroredScan(op))
+    return failure();
+  auto type = cast<RankedTensorType>(rearrange.getInput().getType());
+  SmallVector<int64_t> shape(type.getShape());
+  shape[axis] = op.getType().getDimSize(op.getAxis());
+  Value slice = SliceOp::create(rewriter, op.getLoc(), type.clone(shape),
+                                rearrange.getInput(), axis, op.getStart(),
+                                op.getSize(), op.getStep());
+  rewriter.replaceOpWithNewOp<RearrangeOp>(
+      op, op.getType(), slice, rearrange.getAxes(), rearrange.getSizes());
+  return success();
+}
+
 /// Otherwise a size would keep alive an op that the rewrites above replace.
 LogicalResult measureOrigin(tensor::DimOp op, PatternRewriter &rewriter) {
   std::optional<Axis> axis = getMeasuredAxis(op);
@@ -252,6 +273,7 @@ void SliceOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                           MLIRContext *) {
   patterns.add(reverseMirroredScan);
   patterns.add(sliceOperandsInstead);
+  patterns.add(sliceBeforeRearranging);
   patterns.add(measureOrigin);
 }
 

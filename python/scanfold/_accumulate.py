@@ -72,6 +72,8 @@ def reduction(
 ) -> Tracer:
     """`name` is that of an op, with "nan" before it to pass over NaN."""
     op, value, out = name.removeprefix("nan"), lift(x), as_output(out)
+    if op in ("min", "max") and initial is None and where is not True and where is not None:
+        raise ValueError(f"{name} has no identity, so where needs an initial value")
     if _is_only_axis_of_scalar(axis, value) and op not in ("mean", "var", "std"):
         axis = None
     result = graph().reduction(

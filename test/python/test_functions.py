@@ -128,6 +128,8 @@ def test_where(shape, x, rng):
     assert_like(sf.min(x, 1, where=mask, initial=9), np.min(x, 1, where=mask, initial=9))
     assert_like(sf.cumprod(x, 1, where=mask), np.nancumprod(x, 1))
     assert_like(sf.cumsum(x, where=mask), np.nancumsum(x))
+    with pytest.raises(ValueError, match="where needs an initial value"):
+        sf.min(x, 1, where=mask)
     assert sf.argmax(x, where=mask) == np.nanargmax(x)
 
 

@@ -37,7 +37,9 @@ MEDIUM = [17, 31, 33, 64, 65, 129, 513, 1025, 2100]
 
 def make_case(seed):
     rng = np.random.default_rng(seed)
-    shape = [int(rng.choice(SHORT if rng.random() < 0.6 else MEDIUM)) for _ in range(rng.integers(1, 4))]
+    shape = [
+        int(rng.choice(SHORT if rng.random() < 0.6 else MEDIUM)) for _ in range(rng.integers(1, 4))
+    ]
     # One axis takes up the rest of a size that is small, or large enough to specialize and split.
     free = rng.integers(len(shape))
     shape[free] = 1
@@ -73,3 +75,31 @@ def test_one_element_decides_any_and_all_of_its_own_row(where):
     assert sf.any(x, axis=1).tolist() == expected
     assert (~sf.all(~x, axis=1)).tolist() == expected
     assert sf.any(x) == expected[1]
+
+
+def test_views_of_views_store_nothing():
+    def roughness(x):
+        return np.square(np.diff(x.T[::-1])).sum(0)
+
+    x = np.arange(30.0).reshape(5, 6) ** 2
+    assert len(sf.jit(roughness).lower(x).kernels) == 1
+    np.testing.assert_array_equal(sf.jit(roughness)(x), roughness(x))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_static_shapes(seed):
+    x, (axis, *_) = make_case(1000 + seed)
+    x = x.astype(np.int32)
+    x = np.ascontiguousarray(x[..., : x.shape[-1] // 64 * 64 or None]) if seed % 2 else x
+    whole = "tensor<{}i32>".format("".join(f"{size}x" for size in x.shape))
+    rows = "tensor<{}i64>".format("".join(f"{size}x" for size in np.delete(x.shape, axis)))
+    total, index, running_total = sf.compile(f"""
+        func.func @main(%x: {whole}) -> ({rows}, {rows}, {whole}) {{
+          %s = scanfold.sum %x axes = [{axis}] : {whole} -> {rows}
+          %i = scanfold.argmax %x axes = [{axis}] : {whole} -> {rows}
+          %c = scanfold.cumsum %x axis = {axis} : {whole} -> {whole}
+          return %s, %i, %c : {rows}, {rows}, {whole}
+        }}""")(x)
+    np.testing.assert_array_equal(total, x.sum(axis))
+    np.testing.assert_array_equal(index, x.argmax(axis))
+    np.testing.assert_array_equal(running_total, x.cumsum(axis))
