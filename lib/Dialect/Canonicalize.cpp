@@ -49,6 +49,15 @@ std::optional<Axis> getMeasuredAxis(Value size) {
   return Axis{dim.getSource(), *index};
 }
 
+/// Any of the operands' axes would do. An argument's ends the search soonest.
+Axis getNearestSource(Operation *op, int64_t axis) {
+  SmallVector<Axis> axes = getOperandAxes(op, axis);
+  for (Axis own : axes)
+    if (isa<BlockArgument>(own.tensor))
+      return own;
+  return axes.front();
+}
+
 /// The earliest axis that has the same dynamic size by construction.
 Axis getOrigin(Axis axis) {
   while (ShapedType::isDynamic(axis.getDeclaredSize())) {
@@ -58,7 +67,7 @@ Axis getOrigin(Axis axis) {
     auto rearrange = dyn_cast_if_present<RearrangeOp>(op);
     std::optional<Axis> earlier;
     if (isElementwise(op))
-      earlier = getOperandAxes(op, axis.index).front();
+      earlier = getNearestSource(op, axis.index);
     else if (scan && scan.getAxis() && !scan.getIncludeInitial())
       earlier = {scan.getInput(), axis.index};
     else if (rearrange && rearrange.getAxes()[axis.index] >= 0)
@@ -164,7 +173,7 @@ LogicalResult sliceOperandsInstead(SliceOp op, PatternRewriter &rewriter) {
   IRMapping slices;
   for (Axis axis : axes) {
     // The slices would agree in size even if the operands did not.
-    if (getOrigin(axis) != getOrigin(axes.front())) {
+    if (axis != axes.front() && getOrigin(axis) != getOrigin(axes.front())) {
       Value agree = rewriter.createOrFold<arith::CmpIOp>(
           loc, arith::CmpIPredicate::eq,
           createSize(rewriter, loc, axes.front()),

@@ -12,6 +12,7 @@ add_scanfold_component(ScanfoldTransforms
   Decompose/Shapes.cpp
   Decompose/Sums.cpp
   Decompose/TensorBuilder.cpp
+  Decompose/Totals.cpp
   Decompose/Variance.cpp
   ExpandMath/Circular.cpp
   ExpandMath/ExpandMath.cpp

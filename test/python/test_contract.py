@@ -348,3 +348,14 @@ def test_older_processors(cpu, feature):
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_variance_of_extreme_bytes(dtype, axis):
+    info, n = np.iinfo(dtype), 1000 if SIMULATED else 100_003
+    x = np.array([[info.min], [info.max], [info.max]], dtype).repeat(n, 1)
+    x[2, 5] -= 1
+    x = np.ascontiguousarray(x if axis else x.T)
+    np.testing.assert_allclose(sf.var(x, axis), [0, 0, (n - 1) / n**2], rtol=1e-15)
+    assert np.isnan(sf.var(x, axis, where=x < info.max)).tolist() == [False, True, False]

@@ -6,6 +6,7 @@
 #include "Monoid.h"
 #include "TensorBuilder.h"
 
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::scanfold {
@@ -37,6 +38,15 @@ struct AccumulationBuilder {
                        "where does not broadcast to the input of " + name);
   }
 
+  /// Clears a float before it is widened, where that takes half the vectors.
+  static Scalar mask(Scalar keep, Scalar part, Scalar neutral) {
+    auto widening = Value(part).getDefiningOp<arith::ExtFOp>();
+    if (!widening || !widening.getIn().getType().isF32() ||
+        !matchPattern(Value(neutral), m_PosZeroFloat()))
+      return select(keep, part, neutral);
+    return select(keep, Scalar(part.getBuilder(), widening.getIn()), 0).toF64();
+  }
+
   SmallVector<Value> lift(const Monoid &monoid) const {
     Shape shape = b.getShape(input);
     SmallVector<Read> reads = {b.readAll(input)};
@@ -50,7 +60,7 @@ struct AccumulationBuilder {
         keep = keep & ~x.front().hasNan();
       SmallVector<Element> masked;
       for (auto [part, neutral] : llvm::zip(state, monoid.identity()))
-        masked.push_back(select(keep, part, neutral));
+        masked.push_back(mask(keep, part, neutral));
       return masked;
     });
   }

@@ -1,6 +1,6 @@
 // The monoids that add: sums, counts, means and sums of exponentials.
 
-#include "Monoid.h"
+#include "Totals.h"
 
 namespace mlir::scanfold {
 namespace {
@@ -60,98 +60,28 @@ private:
   }
 };
 
-/// Adds small integers, or counts non-zero elements, into 64 bits. The state is
-/// (total, run): a step adds to the narrow `run` alone, which fits more lanes
-/// in a vector and cannot overflow in 127 steps.
-class WideningSum : public Monoid {
-public:
-  WideningSum(const MonoidUse &use, unsigned runWidth, bool counts)
-      : Monoid(use), run(use.builder.getIntegerType(runWidth)), counts(counts) {
-  }
-
-  State identity() const override {
-    return {constant(getI64(), 0), constant(run, 0)};
-  }
-  State lift(const Element &x, Scalar) const override {
-    Element term = counts ? x.isNonzero() : x;
-    return {constant(getI64(), 0), term.convert(run).real()};
-  }
-  State liftInitial(const Element &initial) const override {
-    return {initial.real(), constant(run, 0)};
-  }
-  bool hasStep() const override { return true; }
-  State step(const State &a, const State &b) const override {
-    return {a[0], a[1] + b[1]};
-  }
-  State combine(const State &a, const State &b) const override {
-    return {getTotal(a) + getTotal(b), constant(run, 0)};
-  }
-  Element finish(const State &state, Scalar) const override {
-    return {use.result, {getTotal(state)}};
-  }
-
-private:
-  static Scalar getTotal(const State &state) {
-    return state[0] + state[1].toInt(64);
-  }
-
-  Type run;
-  bool counts;
-};
-
 bool isSmallInteger(Type type) {
   return isa<IntegerType>(type) && type.getIntOrFloatBitWidth() <= 16;
 }
 
-/// A sum's state, and then a count if some elements may be left out.
-class Mean : public Monoid {
+class Mean : public Totals {
 public:
-  explicit Mean(const MonoidUse &use) : Monoid(use) {
-    MonoidUse sumUse = use;
+  explicit Mean(const MonoidUse &use) : Totals(use) {
     // Small integers convert exactly, so they may as well be added first.
-    if (isSmallInteger(use.input) && (use.result.isF32() || use.result.isF64()))
-      sumUse.result = getI64();
-    sum = makeSum(sumUse);
+    bool isExact =
+        isSmallInteger(use.input) && (use.result.isF32() || use.result.isF64());
+    add(isExact ? makeWideningSum(use, Term::Value) : makeSum(use));
   }
 
-  State identity() const override { return withCount(sum->identity(), 0); }
-  State lift(const Element &x, Scalar index) const override {
-    return withCount(sum->lift(x, index), 1);
-  }
-  bool hasStep() const override { return sum->hasStep(); }
-  State step(const State &a, const State &b) const override {
-    return addCounts(sum->step(getSum(a), getSum(b)), a, b);
-  }
-  State combine(const State &a, const State &b) const override {
-    return addCounts(sum->combine(getSum(a), getSum(b)), a, b);
-  }
-  Element finish(const State &state, Scalar count) const override {
-    Element total = sum->finish(getSum(state), count);
+  Element evaluate(ArrayRef<Element> totals, Scalar count) const override {
+    const Element &sum = totals.front();
     Scalars mean =
-        total.convert(total.isComplex() ? ComplexType::get(getF64()) : getF64())
+        sum.convert(sum.isComplex() ? ComplexType::get(getF64()) : getF64())
             .parts;
     for (Scalar &part : mean)
-      part = part / (counts() ? state.back().toF64() : count);
+      part = part / count;
     return mean;
   }
-
-private:
-  bool counts() const { return use.hasWhere || use.skipsNan; }
-  State getSum(const State &state) const {
-    return State(ArrayRef(state).drop_back(counts()));
-  }
-  State withCount(State state, int count) const {
-    if (counts())
-      state.push_back(constant(getI64(), count));
-    return state;
-  }
-  State addCounts(State state, const State &a, const State &b) const {
-    if (counts())
-      state.push_back(a.back() + b.back());
-    return state;
-  }
-
-  std::unique_ptr<Monoid> sum;
 };
 
 /// The state (peak, rest) stands for peak + log(1 + rest). It is f64 for every
@@ -191,15 +121,11 @@ std::unique_ptr<Monoid> makeSum(const MonoidUse &use) {
     return std::make_unique<FloatSum>(use);
   if (use.isScan || !isSmallInteger(use.input) || !use.result.isInteger(64))
     return makeFold(use, Function::Add, 0);
-  unsigned runWidth = std::max(8U, 2 * use.input.getIntOrFloatBitWidth());
-  return std::make_unique<WideningSum>(use, runWidth, /*counts=*/false);
+  return makeWideningSum(use, Term::Value);
 }
 
 std::unique_ptr<Monoid> makeCountNonzero(const MonoidUse &use) {
-  // A run as wide as the comparison needs no packing of its lanes.
-  unsigned width = getPartTypes(use.input).front().getIntOrFloatBitWidth();
-  return std::make_unique<WideningSum>(use, std::max(8U, width),
-                                       /*counts=*/true);
+  return makeWideningSum(use, Term::IsNonzero);
 }
 
 std::unique_ptr<Monoid> makeMean(const MonoidUse &use) {

@@ -1,6 +1,6 @@
 // The monoid of variances, which reads its data once and works at any offset.
 
-#include "Monoid.h"
+#include "Totals.h"
 
 namespace mlir::scanfold {
 namespace {
@@ -37,11 +37,46 @@ struct Moments {
   SmallVector<Part, 2> parts;
 };
 
+/// From the sum of squared deviations to the result.
+struct Spread {
+  Scalar operator()(Scalar squares, Scalar count) const {
+    Scalar freedom = count - correction;
+    // As in NumPy, no degree of freedom gives NaN only when NaNs are skipped.
+    Scalar variance =
+        squares / select(freedom <= 0, skipsNan ? kNan : 0, freedom);
+    return takesRoot ? sqrt(variance) : variance;
+  }
+
+  double correction;
+  bool takesRoot, skipsNan;
+};
+
+/// Sums of bytes and of their squares are exact, so they need no shift.
+class ByteVariance : public Totals {
+public:
+  ByteVariance(const MonoidUse &use, Spread spread)
+      : Totals(use), spread(spread) {
+    add(makeWideningSum(use, Term::Value));
+    add(makeWideningSum(use, Term::Square));
+  }
+
+  Element evaluate(ArrayRef<Element> totals, Scalar count) const override {
+    // The totals are floats up to 2^37 elements, and only products cancel.
+    Scalar sum = totals[0].real().toF64(), squares = totals[1].real().toF64();
+    DoubleWord a = multiplyExactly(squares, count),
+               b = multiplyExactly(sum, sum);
+    return spread(atLeast((a.high - b.high) + (a.low - b.low), 0) / count,
+                  count);
+  }
+
+private:
+  Spread spread;
+};
+
 class Variance : public Monoid {
 public:
-  Variance(const MonoidUse &use, double correction, bool takesRoot)
-      : Monoid(use), correction(correction), takesRoot(takesRoot),
-        element(use.result) {
+  Variance(const MonoidUse &use, Spread spread)
+      : Monoid(use), spread(spread), element(use.result) {
     // The variance of complex numbers is real; `dtype` names their precision.
     if (isa<ComplexType>(use.input) && !isa<ComplexType>(element))
       element = ComplexType::get(getPartTypes(element).front());
@@ -114,16 +149,11 @@ public:
     }
     // Squares that overflowed may have cancelled to NaN.
     squares = select(isFinite(squares), atLeast(squares, 0), kInfinity);
-    Scalar freedom = moments.count - correction;
-    // As in NumPy, no degree of freedom gives NaN only when NaNs are skipped.
-    freedom = select(freedom <= 0, use.skipsNan ? kNan : 0, freedom);
-    Scalar variance = (squares + poison) / freedom;
-    return takesRoot ? sqrt(variance) : variance;
+    return spread(squares + poison, moments.count);
   }
 
 private:
-  double correction;
-  bool takesRoot;
+  Spread spread;
   Type element, accumulator;
 };
 
@@ -131,7 +161,10 @@ private:
 
 std::unique_ptr<Monoid> makeVariance(const MonoidUse &use, double correction,
                                      bool takesRoot) {
-  return std::make_unique<Variance>(use, correction, takesRoot);
+  Spread spread = {correction, takesRoot, use.skipsNan};
+  if (isa<IntegerType>(use.input) && use.input.getIntOrFloatBitWidth() <= 8)
+    return std::make_unique<ByteVariance>(use, spread);
+  return std::make_unique<Variance>(use, spread);
 }
 
 } // namespace mlir::scanfold

@@ -1,0 +1,121 @@
+// Exact integer sums, and monoids that run side by side.
+
+#include "Totals.h"
+
+namespace mlir::scanfold {
+namespace {
+
+/// The state is (total, run). A step adds to the narrow `run` alone, which fits
+/// more lanes in a vector and cannot overflow in 127 steps.
+class WideningSum : public Monoid {
+public:
+  WideningSum(const MonoidUse &use, Term term) : Monoid(use), term(term) {
+    // A count as wide as the elements needs no packing of their comparisons.
+    unsigned width = getPartTypes(use.input).front().getIntOrFloatBitWidth();
+    width *= term == Term::Square ? 4 : term == Term::Value ? 2 : 1;
+    run = use.builder.getIntegerType(std::max(8U, width));
+  }
+
+  State identity() const override {
+    return {constant(getI64(), 0), constant(run, 0)};
+  }
+  State lift(const Element &x, Scalar) const override {
+    return {constant(getI64(), 0), getTerm(x)};
+  }
+  State liftInitial(const Element &initial) const override {
+    return {initial.real(), constant(run, 0)};
+  }
+  bool hasStep() const override { return true; }
+  State step(const State &a, const State &b) const override {
+    return {a[0], a[1] + b[1]};
+  }
+  State combine(const State &a, const State &b) const override {
+    return {getTotal(a) + getTotal(b), constant(run, 0)};
+  }
+  Element finish(const State &state, Scalar) const override {
+    bool isUnsigned = use.result.isUnsignedInteger(64);
+    return {isUnsigned ? use.result : getI64(), {getTotal(state)}};
+  }
+
+private:
+  Scalar getTerm(const Element &x) const {
+    switch (term) {
+    case Term::Value:
+      return x.convert(run).real();
+    case Term::Square: {
+      Scalar wide = x.convert(use.builder.getI16Type()).real();
+      return (wide * wide).fromUnsignedTo(run);
+    }
+    case Term::IsNonzero:
+      return x.isNonzero().fromUnsignedTo(run);
+    case Term::One:
+      return constant(run, 1);
+    }
+    llvm_unreachable("unknown term");
+  }
+
+  static Scalar getTotal(const State &state) {
+    return state[0] + state[1].toInt(64);
+  }
+
+  Term term;
+  Type run;
+};
+
+} // namespace
+
+std::unique_ptr<Monoid> makeWideningSum(const MonoidUse &use, Term term) {
+  return std::make_unique<WideningSum>(use, term);
+}
+
+Totals::Totals(const MonoidUse &use) : Monoid(use) {
+  if (counts())
+    add(makeWideningSum(use, Term::One));
+}
+
+void Totals::add(std::unique_ptr<Monoid> member) {
+  size_t offset =
+      members.empty() ? 0 : members.back().offset + members.back().size;
+  size_t size = member->identity().size();
+  members.push_back({std::move(member), offset, size});
+}
+
+State Totals::join(function_ref<State(const Member &)> getState) const {
+  State state;
+  for (const Member &member : members)
+    state.append(getState(member));
+  return state;
+}
+
+State Totals::identity() const {
+  return join([](const Member &m) { return m.monoid->identity(); });
+}
+
+State Totals::lift(const Element &x, Scalar index) const {
+  return join([&](const Member &m) { return m.monoid->lift(x, index); });
+}
+
+bool Totals::hasStep() const {
+  return llvm::any_of(members,
+                      [](const Member &m) { return m.monoid->hasStep(); });
+}
+
+State Totals::step(const State &a, const State &b) const {
+  return join(
+      [&](const Member &m) { return m.monoid->step(m.take(a), m.take(b)); });
+}
+
+State Totals::combine(const State &a, const State &b) const {
+  return join(
+      [&](const Member &m) { return m.monoid->combine(m.take(a), m.take(b)); });
+}
+
+Element Totals::finish(const State &state, Scalar count) const {
+  auto totals = llvm::map_to_vector(members, [&](const Member &m) {
+    return m.monoid->finish(m.take(state), count);
+  });
+  return evaluate(ArrayRef(totals).drop_front(counts()),
+                  counts() ? totals.front().real().toF64() : count);
+}
+
+} // namespace mlir::scanfold
