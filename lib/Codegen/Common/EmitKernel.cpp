@@ -227,7 +227,8 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
     // One thread has one partial step at most, and its mask serves every row.
     if (machine.hasTeams())
       emitSteps(steps.first + whole, steps.count - whole, false);
-    else
+    else if (!(traversal.work.sweepLength.getConstant() &&
+               (traversal.work.sweepLength % tiling.lanes).is(0)))
       builder.ifThen(whole < steps.count,
                      [&] { emitStep(sweep, traversal.wholeSteps, false); });
   }

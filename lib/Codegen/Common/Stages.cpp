@@ -4,6 +4,7 @@
 
 #include "Strides.h"
 #include "Widen.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::scanfold {
@@ -143,6 +144,11 @@ void Stages::choosePark() {
       for (Value operand : op->getOperands())
         if (shared.contains(operand.getDefiningOp()))
           candidates.insert(operand);
+
+  // A 16-bit float is read widened, and fits a result only as it was before.
+  for (Value candidate : llvm::to_vector(candidates))
+    if (auto widened = candidate.getDefiningOp<arith::ExtFOp>())
+      candidates.insert(widened.getIn());
 
   Value best;
   size_t bestSize = last.perElement.ops.size();

@@ -118,7 +118,12 @@ struct AccumulationBuilder {
         state.push_back(part.real());
       if (initial)
         state = monoid.combine(monoid.liftInitial(x.back()), state);
-      return monoid.finish(state, count).convert(use.result);
+      Element result = monoid.finish(state, count);
+      // Rounding twice stays within an ulp, at a third of the cost of rounding
+      // once.
+      if (isHalf(use.result) && result.type.isF64())
+        result = result.convert(use.builder.getF32Type());
+      return result.convert(use.result);
     });
   }
 
