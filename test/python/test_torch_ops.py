@@ -55,7 +55,7 @@ def arithmetic(x, y):
         each("add sub mul div eq lt ge rsub", x, 0.1),
         each("add mul ne gt clamp_min clamp_max", x, 3),
         (x.clamp(1, 2), x.clamp(max=y), x.clamp(2, 1), torch.where(x > y, x, 1)),
-        (x.masked_fill(y > 0, 7), torch.full_like(x, 3), torch.ones_like(y), x.clone()),
+        (x.masked_fill(y > 0, 7), torch.full_like(x, 3), torch.ones_like(y), x.contiguous()),
         (x.double(), x.bool(), x.half(), x.bfloat16()),
     )
 
@@ -183,11 +183,6 @@ def test_what_would_differ_stays_in_pytorch():
         left={"floor_divide", "pow", "add", "sum", "prod", "linalg_vector_norm", "sort"},
     )
     assert ("sum", "torch.complex64") in report.graphs[0].left
-
-
-def test_a_transposing_copy_stays_in_pytorch():
-    compare(lambda x: x.contiguous(), sample(f32, 1), left={"clone"})
-    compare(lambda x: x.mT.transpose(0, 1).contiguous(), sample(f32, 1))
 
 
 def test_errors_are_still_pytorchs():

@@ -117,8 +117,6 @@ def check(node: Node) -> None:
     if node.kwargs.get("pin_memory"):
         raise DeclinedError("pinned memory")
     shapes = [None if fake is None else _check_tensor(fake) for fake in expected]
-    if node.target is torch.ops.aten.clone.default and _transposes(node):
-        raise DeclinedError("a transposing copy, which PyTorch does faster")
     with tracing():
         known: dict[Node, Any] = {}
         for position, operand in enumerate(node.all_input_nodes):
@@ -139,17 +137,6 @@ def get_hint(size: object) -> int:
     if type(hint) is not int:
         raise DeclinedError("a number that is not a size known before the call")
     return hint
-
-
-def _transposes(copy: Node) -> bool:
-    def is_innermost(fake: torch.Tensor, axis: int) -> bool:
-        return get_hint(fake.stride(axis)) == 1 and get_hint(fake.size(axis)) > 1
-
-    source, result = copy.all_input_nodes[0].meta["val"], copy.meta["val"]
-    return any(
-        is_innermost(result, axis) and get_hint(source.stride(axis)) > 1
-        for axis in range(result.ndim)
-    )
 
 
 def _results_of(node: Node) -> list[Any]:
