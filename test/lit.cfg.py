@@ -1,6 +1,8 @@
 # ruff: noqa: F821 (lit provides `config`)
+import ctypes.util
 import os
 import platform
+import shutil
 
 import lit.formats
 
@@ -21,6 +23,14 @@ for name in ["python", "cmake", "cc", "cxx", "build_dir"]:
     config.substitutions.append((f"%{{{name}}}", getattr(config, name)))
 config.substitutions.append(("%{examples}", os.path.join(config.test_source_root, "../examples")))
 config.available_features.add(platform.machine())
+
+if ptxas := shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas"):
+    config.available_features.add("ptxas")
+    config.substitutions.append(("%{ptxas}", ptxas))
+if not os.path.exists("/dev/kfd"):
+    config.available_features.add("idle-hip" if ctypes.util.find_library("amdhip64") else "no-hip")
+if not ctypes.util.find_library("cuda"):
+    config.available_features.add("no-cuda")
 
 if config.sanitize:
     config.available_features.add("sanitizers")

@@ -78,6 +78,26 @@ static bool repeatsElements(const Array &array) {
   return repeats;
 }
 
+llvm::Error checkAlignment(const Source &source, ArrayRef<Array> arguments,
+                           ArrayRef<Result> results) {
+  auto isAligned = [](const Array &array) {
+    auto bits = reinterpret_cast<int64_t>(array.data);
+    for (int64_t stride : ArrayRef(array.strides, array.rank))
+      bits |= stride;
+    bool isComplex = array.element >= ElementType::Complex64;
+    return bits % (getBytes(array.element) >> isComplex) == 0;
+  };
+  bool aligned = true;
+  for (auto [type, array] : llvm::zip(source.argumentTypes, arguments))
+    aligned &= type.isScalar || isAligned(array);
+  for (const Result &result : results)
+    aligned &= !result.isProvided || isAligned(result);
+  if (aligned)
+    return llvm::Error::success();
+  return makeError(ErrorKind::Value,
+                   "on an NVIDIA GPU, elements must be aligned to their size");
+}
+
 llvm::Error prepareResults(const Source &source,
                            MutableArrayRef<Result> results) {
   if (results.size() != source.resultTypes.size())

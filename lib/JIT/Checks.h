@@ -9,6 +9,10 @@ namespace mlir::scanfold {
 
 llvm::Error checkArguments(const Source &source, ArrayRef<Array> arguments);
 
+/// An NVIDIA GPU faults on an element that is not aligned, and stays faulted.
+llvm::Error checkAlignment(const Source &source, ArrayRef<Array> arguments,
+                           ArrayRef<Result> results);
+
 /// Gives each result that is not provided its rank and element type.
 llvm::Error prepareResults(const Source &source,
                            MutableArrayRef<Result> results);

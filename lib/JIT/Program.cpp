@@ -133,6 +133,9 @@ llvm::Error Program::call(ArrayRef<Array> arguments,
   CallOptions options = given;
   if (llvm::Error error = impl->prepare(arguments, results, options))
     return error;
+  if (options.device->getMemory() == Device::Memory::Cuda)
+    if (llvm::Error error = checkAlignment(impl->source, arguments, results))
+      return error;
   for (const Result &result : results)
     if (result.isProvided && mayOverlap(result, arguments, results))
       return callThroughTemporaries(*this, arguments, results, options);

@@ -19,8 +19,9 @@ namespace mlir::scanfold {
 
 void registerDialects(DialectRegistry &registry) {
   registry.insert<ScanfoldDialect, arith::ArithDialect, complex::ComplexDialect,
-                  func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
-                  scf::SCFDialect, tensor::TensorDialect, tosa::TosaDialect>();
+                  func::FuncDialect, gpu::GPUDialect, linalg::LinalgDialect,
+                  math::MathDialect, scf::SCFDialect, tensor::TensorDialect,
+                  tosa::TosaDialect>();
   func::registerInlinerExtension(registry);
 }
 

@@ -197,10 +197,7 @@ bool Coroutine::replace(llvm::IntrinsicInst &call) {
   case Intrinsic::amdgcn_mbcnt_hi:
     result = countLowerLanes(call, id == Intrinsic::amdgcn_mbcnt_lo ? 0 : 32);
     break;
-  case Intrinsic::amdgcn_s_barrier_signal:
-    break;
   case Intrinsic::amdgcn_s_barrier:
-  case Intrinsic::amdgcn_s_barrier_wait:
     suspend(Request::Barrier);
     break;
   case Intrinsic::amdgcn_update_dpp:

@@ -1,0 +1,188 @@
+"""GPUs, without one: the code for each chip, the simulator, and a test double of HIP."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from arrays import bfloat16, cpu_only
+
+import scanfold as sf
+
+pytestmark = cpu_only
+
+HERE = Path(__file__).parent
+FAKE_HIP = Path(sf.__file__).parents[2] / "test" / "hip"
+PTXAS = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
+
+
+def softmax(x):
+    e = np.exp(x - x.max(-1, keepdims=True))
+    return e / e.sum(-1, keepdims=True)
+
+
+PROGRAMS = {
+    "softmax": (softmax, np.float32),
+    "column_variance": (lambda x: x.var(0), np.float16),
+    "column_scan": (lambda x: np.cumprod(x, 0), np.float64),
+    "scan": (lambda x: np.cumsum(x, 1), bfloat16),
+    "bytes": (lambda x: (x.argmax(1), (x > 3).any(1)), np.uint8),
+    "math": (lambda x: np.round(np.sin(x) ** np.floor(x) % np.sqrt(x), 2), np.float64),
+}
+
+
+def lower(name, target):
+    function, dtype = PROGRAMS[name]
+    return sf.jit(function).lower(np.ones((100, 200), dtype), target=target)
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1201"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_amd_code_has_wide_loads_and_no_scratch(name, chip):
+    lowered = lower(name, chip)
+    assert lowered.binary.startswith(b"\x7fELF")
+    assert re.search(r"global_load_(dwordx4|b128|dwordx2|b64)", lowered.asm)
+    assert set(re.findall(r"\.private_segment_fixed_size: (\d+)", lowered.asm)) == {"0"}
+    assert ("_dpp" in lowered.asm) == (name != "math")
+
+
+@pytest.mark.skipif(not PTXAS, reason="ptxas is not installed")
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_ptx_assembles(name, tmp_path):
+    ptx = lower(name, "sm_90").binary
+    assert not re.search(rb"\.extern|\.local|\.approx|\.ftz", ptx)
+    # Without a rounding mode, ptxas would be free to contract these.
+    assert not re.search(rb"\s(add|sub|mul)\.f(16|32|64)", ptx)
+    (tmp_path / "f.ptx").write_bytes(ptx)
+    flags = ["-arch=sm_90", "--warn-on-spills", "-Werror"]
+    subprocess.run([PTXAS, *flags, "f.ptx"], cwd=tmp_path, check=True)
+
+
+def run_on(chip, *arguments):
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        env=os.environ | {"SCANFOLD_DEVICE": f"sim:{chip}"},
+        cwd=HERE,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout[-8000:] + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+def test_the_contract_holds_on_the_simulator(chip):
+    run_on(
+        chip,
+        "-m",
+        "pytest",
+        "-qx",
+        "-p",
+        "no:cacheprovider",
+        "test_teams.py",
+        "test_hard_inputs.py",
+    )
+
+
+@pytest.mark.parametrize("chip", ["gfx90a", "gfx950", "gfx1201"])
+def test_the_other_chips_exchange_lanes(chip, run_python):
+    code = """
+        x = np.random.default_rng(0).integers(0, 2**40, (3, 9000))
+        print((sf.cumsum(x, 1) == x.cumsum(1)).all())
+    """
+    assert run_python(code, SCANFOLD_DEVICE=f"sim:{chip}") == "True"
+
+
+def test_the_benchmark_checks_and_reports(tmp_path):
+    pytest.importorskip("torch")
+    options = ["--device=cpu", "--bytes=100000", "--repeats=1", "--only=layer norm"]
+    printed = run_on("gfx942", "../../benchmarks/gpu.py", *options, f"--output={tmp_path}")
+    assert "not a GPU" in printed
+    assert re.search(r"\| fused layer norm, 32x768 \| [\d,.]+ \| [\d,.]+ \| - \|", printed)
+
+
+#: An array on the test double's GPU, with no library behind it.
+DEVICE_ARRAY = """
+        import ctypes, sys, types
+        from ctypes import c_int32, c_size_t, c_void_p
+
+        hip = ctypes.CDLL("libamdhip64.so.7")
+        hip.fakeHipCounts.restype = ctypes.POINTER(ctypes.c_long)
+        queued = lambda: hip.fakeHipCounts()[4]
+        unwrap = ctypes.pythonapi.PyCapsule_GetPointer
+        unwrap.argtypes, unwrap.restype = [ctypes.py_object, ctypes.c_char_p], c_void_p
+
+        class OnDevice:
+            device = "rocm"
+
+            def __init__(self, host):
+                self.host, self.data, self.streams = host, c_void_p(), []
+                hip.hipMalloc(ctypes.byref(self.data), c_size_t(host.nbytes))
+                source = c_void_p(host.ctypes.data)
+                hip.hipMemcpyHtoDAsync(self.data, source, c_size_t(host.nbytes), None)
+                hip.hipStreamSynchronize(None)
+
+            def __dlpack_device__(self):
+                return 10, 0
+
+            def __dlpack__(self, stream=None):
+                self.streams.append(stream)
+                capsule = self.host.__dlpack__()
+                tensor = unwrap(capsule, b"dltensor")
+                c_void_p.from_address(tensor).value = self.data.value
+                c_int32.from_address(tensor + 8).value = 10
+                return capsule
+
+        def fetch(result, count):
+            assert result.__dlpack_device__() == (10, 0)
+            capsule, host = result.__dlpack__(stream=0), np.zeros(count)
+            data = c_void_p.from_address(unwrap(capsule, b"dltensor"))
+            hip.hipMemcpyDtoHAsync(c_void_p(host.ctypes.data), data, c_size_t(host.nbytes), None)
+            hip.hipStreamSynchronize(None)
+            return host.tolist()
+"""
+needs_fake_hip = pytest.mark.skipif(not FAKE_HIP.exists(), reason="needs the build tree")
+
+
+@needs_fake_hip
+def test_a_device_array_runs_on_the_default_stream_and_waits(run_python):
+    code = """
+        x = OnDevice(np.arange(4.0))
+        y = sf.cumsum(x, 0, initial=10)
+        print(x.streams, queued(), fetch(y, 4))
+        try:
+            sf.jit(np.add)(x, np.ones(4))
+        except ValueError as error:
+            print(error)
+    """
+    assert run_python(DEVICE_ARRAY + code, LD_LIBRARY_PATH=FAKE_HIP).splitlines() == [
+        "[0] 0 [10.0, 11.0, 13.0, 16.0]",
+        "the arrays are not all on one device",
+    ]
+
+
+@needs_fake_hip
+def test_pytorchs_work_stays_queued_on_its_current_stream(run_python):
+    code = """
+        OnDevice.requires_grad = False
+        OnDevice.resolve_conj = OnDevice.resolve_neg = lambda self: self
+        stream = types.SimpleNamespace(cuda_stream=0x700)
+        sys.modules["torch"] = types.SimpleNamespace(
+            Tensor=OnDevice,
+            cuda=types.SimpleNamespace(current_stream=lambda device: stream),
+            to_dlpack=OnDevice.__dlpack__,
+            from_dlpack=lambda result: [result],
+        )
+        [y] = sf.cumsum(OnDevice(np.arange(4.0)), 0)
+        hip.hipStreamSynchronize(None)
+        print(queued())
+        hip.hipStreamSynchronize(c_void_p(0x700))
+        print(queued(), fetch(y, 4))
+    """
+    printed = run_python(DEVICE_ARRAY + code, LD_LIBRARY_PATH=FAKE_HIP)
+    assert printed.splitlines() == ["1", "0 [0.0, 1.0, 3.0, 6.0]"]
