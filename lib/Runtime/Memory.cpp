@@ -104,7 +104,8 @@ struct Pool {
 
 constinit Pool pool;
 
-[[gnu::constructor]] void holdPoolAcrossFork() {
+/// Registers before the JIT, whose locks are taken first.
+[[gnu::constructor(101)]] void holdPoolAcrossFork() {
   auto unlock = [] { pool.unlock(); };
   pthread_atfork([] { pool.lock(); }, unlock, unlock);
 }

@@ -11,6 +11,16 @@ func.func @foreign(%x: tensor<4xf32>, %v: f32, %i: index) -> tensor<4xf32> {
 
 // -----
 
+func.func @no_such_axis(%x: tensor<?x?xf32>) -> tensor<?xi64> {
+  %nine = arith.constant 9 : index
+  // expected-error @+1 {{asks for an axis that is out of range}}
+  %n = tensor.dim %x, %nine : tensor<?x?xf32>
+  %r = scanfold.iota axis = 0 sizes(%n) : tensor<?xi64>
+  return %r : tensor<?xi64>
+}
+
+// -----
+
 func.func @scalar_result(%v: f32) -> f32 {
   // expected-error @+1 {{must return ranked tensors to be compiled}}
   return %v : f32

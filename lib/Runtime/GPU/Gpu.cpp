@@ -15,11 +15,7 @@ namespace {
 /// Never destroyed, as code may be unloaded until the very end.
 struct Registry {
   static Registry &get() {
-    static auto *registry = [] {
-      auto unlock = [] { get().mutex.unlock(); };
-      pthread_atfork([] { get().mutex.lock(); }, unlock, unlock);
-      return new Registry;
-    }();
+    static auto *registry = new Registry;
     return *registry;
   }
 
@@ -27,6 +23,13 @@ struct Registry {
   std::mutex mutex;
   std::vector<Gpu *> gpus;
 };
+
+/// Fork takes locks in the reverse of this order, and the JIT calls in here
+/// while it holds its own, so the runtime registers first.
+[[gnu::constructor(101)]] void holdRegistryAcrossFork() {
+  auto unlock = [] { Registry::get().mutex.unlock(); };
+  pthread_atfork([] { Registry::get().mutex.lock(); }, unlock, unlock);
+}
 } // namespace
 
 struct Gpu::Module {

@@ -21,7 +21,8 @@ using Values = SmallVector<Value>;
 
 Values resolveDim(TensorBuilder &b, tensor::DimOp op) {
   Shape shape = b.getShape(op.getSource());
-  if (shape.empty())
+  // An axis that is out of range stays, for the code generator to refuse.
+  if (uint64_t(op.getConstantIndex().value_or(0)) >= shape.size())
     return {};
   Scalar size = shape.front().value;
   for (size_t axis = 1; axis < shape.size(); ++axis)
