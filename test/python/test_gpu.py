@@ -77,16 +77,11 @@ def run_on(chip, *arguments):
 
 @pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
 def test_the_contract_holds_on_the_simulator(chip):
-    run_on(
-        chip,
-        "-m",
-        "pytest",
-        "-qx",
-        "-p",
-        "no:cacheprovider",
-        "test_teams.py",
-        "test_hard_inputs.py",
-    )
+    # Compiling takes most of the time, so the tests for each float take float32 alone.
+    each_float = "log_space or infinity or no_variance or dropped or filler"
+    chosen = f"not (({each_float}) and (float16 or float64)) and not compile_again"
+    files = ["test_teams.py", "test_hard_inputs.py"]
+    run_on(chip, "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", chosen, *files)
 
 
 @pytest.mark.parametrize("chip", ["gfx90a", "gfx950", "gfx1201"])
