@@ -1,5 +1,5 @@
-// Chooses how a kernel maps to a CPU's vectors. Every tuned number of the
-// generated code is here; those of threads are in Runtime/Launch.cpp.
+// Chooses how a kernel maps to a CPU's vectors. The numbers that divide work
+// among threads are in Runtime/Launch.cpp.
 
 #include "Schedule.h"
 
