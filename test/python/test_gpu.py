@@ -93,6 +93,15 @@ def test_the_other_chips_exchange_lanes(chip, run_python):
     assert run_python(code, SCANFOLD_DEVICE=f"sim:{chip}") == "True"
 
 
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+def test_a_thread_may_take_one_element(chip, run_python):
+    code = """
+        x = np.arange(300) * (1.25 - 0.375j)
+        print((sf.round(x, 1) == x.round(1)).all(), sf.round(np.array(2.25), 1))
+    """
+    assert run_python(code, SCANFOLD_DEVICE=f"sim:{chip}") == "True 2.2"
+
+
 def test_the_benchmark_checks_and_reports(tmp_path):
     pytest.importorskip("torch")
     options = ["--device=cpu", "--bytes=100000", "--repeats=1", "--only=layer norm"]

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -99,8 +100,12 @@ static Value guardDivisor(CodeBuilder &builder, Operation *op, Value dividend,
 SmallVector<Value> Widener::emitOnce(Operation *op,
                                      SmallVector<Value> operands) {
   int64_t lanes = 0;
-  for (Value operand : operands)
+  for (Value &operand : operands) {
+    // LLVM's AMDGPU back end crashes on some operations on vectors of one lane.
+    if (getLanes(operand) == 1)
+      operand = builder.createOrFold<vector::ExtractOp>(operand, 0);
     lanes = std::max(lanes, getLanes(operand));
+  }
   for (Value &operand : operands)
     operand = builder.broadcast(operand, lanes);
   SmallVector<Type> types;
