@@ -3,7 +3,6 @@
 #include "scanfold/Dialect/Inference.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "scanfold/Runtime/ABI.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -290,9 +289,9 @@ ArrayRef<int64_t> getShapeOf(Type type) {
 }
 
 Error checkRank(size_t rank) {
-  if (rank > sfrt::kMaxRank)
+  if (rank > kMaxTensorRank)
     return fail(Kind::Value, "rank {0} is above the limit of {1}", rank,
-                sfrt::kMaxRank);
+                kMaxTensorRank);
   return Error::success();
 }
 

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "scanfold/Dialect/Inference.h"
 #include "scanfold/JIT/Program.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/MemoryBufferRef.h"
@@ -93,6 +94,7 @@ static LogicalResult checkBrackets(StringRef text, StringAttr name) {
 namespace {
 /// Measures a function as it will be once its calls are inlined.
 struct LimitChecker {
+  static_assert(kMaxTensorRank == sfrt::kMaxRank);
   LogicalResult checkRanks(Operation *op, TypeRange types) {
     for (Type type : types)
       if (auto tensor = dyn_cast<RankedTensorType>(type);

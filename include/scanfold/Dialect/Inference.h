@@ -9,6 +9,8 @@
 
 namespace mlir::scanfold {
 
+constexpr int kMaxTensorRank = 32;
+
 /// Why operands do not fit an operation. Every error below is one of these.
 class InferenceError : public llvm::ErrorInfo<InferenceError> {
 public:
