@@ -35,4 +35,7 @@ if not ctypes.util.find_library("cuda"):
 if config.sanitize:
     config.available_features.add("sanitizers")
     # MLIR's inline allocators poison memory that its uninstrumented library then reuses.
-    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:allocator_may_return_null=1"
+    # lld replaces a thread's signal stack, which ASan would then try to unmap.
+    config.environment["ASAN_OPTIONS"] = (
+        "allow_user_poisoning=0:allocator_may_return_null=1:use_sigaltstack=0"
+    )
