@@ -3,7 +3,6 @@
 #include "scanfold/Dialect/Inference.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using llvm::Error;
@@ -34,20 +33,6 @@ std::string formatShape(ArrayRef<int64_t> shape) {
   });
   return "(" + llvm::join(sizes, ", ") + ")";
 }
-
-/// Families of element types, as bits of a set.
-enum Family : uint8_t {
-  kBool = 1,
-  kInt = 2,
-  kFloat = 4,
-  kComplex = 8,
-  kBits = kBool | kInt,
-  kReal = kInt | kFloat,
-  kOrdered = kBool | kReal,
-  kInexact = kFloat | kComplex,
-  kNumber = kReal | kComplex,
-  kAll = kBool | kNumber
-};
 
 Family getFamily(Type element) {
   if (isa<IntegerType>(element))
@@ -126,34 +111,12 @@ Signature getSignature(Function function) {
   llvm_unreachable("unknown function");
 }
 
-/// The element types of a named reduction or scan.
-struct Statistic {
-  enum Result : uint8_t { Widened, Same, Inexact, RealInexact, Int64, Bool };
-
-  Family inputs;
-  /// The result without a `dtype`.
-  Result result;
-  /// What `dtype` may be besides that.
-  uint8_t dtypes = 0;
-  bool takesInitial = false;
-};
-
 Expected<Statistic> lookupStatistic(StringRef name) {
-  using enum Statistic::Result;
-  auto found =
-      llvm::StringSwitch<std::optional<Statistic>>(name)
-          .Cases({"sum", "prod", "cumsum", "cumprod"},
-                 Statistic{kAll, Widened, kAll, true})
-          .Cases({"min", "max", "cummin", "cummax"},
-                 Statistic{kOrdered, Same, kOrdered, true})
-          .Cases({"logsumexp", "logcumsumexp"},
-                 Statistic{kOrdered, Inexact, kFloat, true})
-          .Case("mean", Statistic{kAll, Inexact, kAll})
-          .Cases({"var", "std"}, Statistic{kAll, RealInexact, kInexact})
-          .Cases({"argmin", "argmax"}, Statistic{kOrdered, Int64})
-          .Cases({"any", "all"}, Statistic{kAll, Bool})
-          .Case("count_nonzero", Statistic{kAll, Int64})
-          .Default(std::nullopt);
+  std::optional<Statistic> found;
+  forEachAccumulationOp([&]<typename Op>() {
+    if (Op::getOperationName().split('.').second == name)
+      found = Op::kStatistic;
+  });
   if (!found)
     return fail(Kind::Value, "no reduction or scan is named '{0}'", name);
   return *found;

@@ -6,8 +6,19 @@
 include "scanfold/Dialect/Base.td"
 include "scanfold/Dialect/Interfaces.td"
 
-class Scanfold_AccumulationOp<string mnemonic, string text, OpInterface interface,
-                              dag attributes, string axesFormat>
+// The families of element types that an op takes, the rule for its result's
+// type, and what `dtype` may be besides. Statistic.h has the names.
+class Scanfold_Types<string inputs, string result, string dtypes = "None",
+                     bit takesInitial = false> {
+  string cpp = "{k" # inputs # ", Statistic::" # result # ", k" # dtypes # ", "
+      # !if(takesInitial, "true", "false") # "}";
+}
+defvar Scanfold_TotalTypes = Scanfold_Types<"All", "Widened", "All", true>;
+defvar Scanfold_ExtremeTypes = Scanfold_Types<"Ordered", "Same", "Ordered", true>;
+defvar Scanfold_LogSumTypes = Scanfold_Types<"Ordered", "Inexact", "Float", true>;
+
+class Scanfold_AccumulationOp<string mnemonic, string text, Scanfold_Types types,
+                              OpInterface interface, dag attributes, string axesFormat>
     : Scanfold_Op<mnemonic, [Pure, AttrSizedOperandSegments, interface]> {
   let summary = text;
   let arguments = !con((ins Scanfold_Tensor:$input,
@@ -21,26 +32,31 @@ class Scanfold_AccumulationOp<string mnemonic, string text, OpInterface interfac
     attr-dict `:` type($input) `->` type($result)
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration =
+      "static constexpr Statistic kStatistic = " # types.cpp # ";";
   let extraClassDefinition = "::llvm::LogicalResult $cppClass::verify() { "
       # "return verify" # interface.cppInterfaceName # "(*this); }";
 }
 
-class Scanfold_ReductionOp<string mnemonic, string text, dag extra = (ins)>
-    : Scanfold_AccumulationOp<mnemonic, text, Scanfold_NamedReduction,
+class Scanfold_ReductionOp<string mnemonic, string text, Scanfold_Types types,
+                           dag extra = (ins)>
+    : Scanfold_AccumulationOp<mnemonic, text, types, Scanfold_NamedReduction,
           !con((ins DenseI64ArrayAttr:$axes, UnitAttr:$keepdims), extra),
           "`axes` `=` $axes">;
 
 class Scanfold_SpreadOp<string mnemonic, string text>
     : Scanfold_ReductionOp<mnemonic, text,
+          Scanfold_Types<"All", "RealInexact", "Inexact">,
           (ins DefaultValuedAttr<F64Attr, "0.0">:$correction)>;
 
-class Scanfold_NamedScanOp<string mnemonic, string text>
-    : Scanfold_AccumulationOp<mnemonic, text, Scanfold_NamedScan,
+class Scanfold_NamedScanOp<string mnemonic, string text, Scanfold_Types types>
+    : Scanfold_AccumulationOp<mnemonic, text, types, Scanfold_NamedScan,
           (ins OptionalAttr<I64Attr>:$axis, UnitAttr:$exclusive,
                UnitAttr:$reverse, UnitAttr:$include_initial),
           "(`axis` `=` $axis^)?">;
 
-def Scanfold_SumOp : Scanfold_ReductionOp<"sum", "Sum"> {
+def Scanfold_SumOp : Scanfold_ReductionOp<"sum",
+    "Sum", Scanfold_TotalTypes> {
   let description = [{
     Floats accumulate in a wider type or as a tree, so the error does not depend
     on the axis or layout. Integers wrap, and a sum into `i1` is an "or".
@@ -53,7 +69,8 @@ def Scanfold_SumOp : Scanfold_ReductionOp<"sum", "Sum"> {
   }];
 }
 
-def Scanfold_ProdOp : Scanfold_ReductionOp<"prod", "Product"> {
+def Scanfold_ProdOp : Scanfold_ReductionOp<"prod",
+    "Product", Scanfold_TotalTypes> {
   let description = [{
     A product of floats overflows or underflows only if its result does.
     Integers wrap.
@@ -64,7 +81,8 @@ def Scanfold_ProdOp : Scanfold_ReductionOp<"prod", "Product"> {
   }];
 }
 
-def Scanfold_MinOp : Scanfold_ReductionOp<"min", "Least element"> {
+def Scanfold_MinOp : Scanfold_ReductionOp<"min",
+    "Least element", Scanfold_ExtremeTypes> {
   let description = [{
     A NaN is the result, unless `skip_nan` is set and there is a number. -0 is
     below +0. An empty axis fails the call, unless there is an `initial`.
@@ -75,7 +93,8 @@ def Scanfold_MinOp : Scanfold_ReductionOp<"min", "Least element"> {
   }];
 }
 
-def Scanfold_MaxOp : Scanfold_ReductionOp<"max", "Greatest element"> {
+def Scanfold_MaxOp : Scanfold_ReductionOp<"max",
+    "Greatest element", Scanfold_ExtremeTypes> {
   let description = [{
     The counterpart of `scanfold.min`.
 
@@ -85,7 +104,8 @@ def Scanfold_MaxOp : Scanfold_ReductionOp<"max", "Greatest element"> {
   }];
 }
 
-def Scanfold_MeanOp : Scanfold_ReductionOp<"mean", "Arithmetic mean"> {
+def Scanfold_MeanOp : Scanfold_ReductionOp<"mean",
+    "Arithmetic mean", Scanfold_Types<"All", "Inexact", "All">> {
   let description = [{
     The sum over the number of elements that count. The mean of none is NaN.
 
@@ -117,8 +137,8 @@ def Scanfold_StdOp : Scanfold_SpreadOp<"std", "Standard deviation"> {
   }];
 }
 
-def Scanfold_ArgMinOp
-    : Scanfold_ReductionOp<"argmin", "Index of the first least element"> {
+def Scanfold_ArgMinOp : Scanfold_ReductionOp<"argmin",
+    "Index of the first least element", Scanfold_Types<"Ordered", "Int64">> {
   let description = [{
     The index is row-major over `axes`. The first NaN wins, unless `skip_nan` is
     set. Zeros are equal. A slice with nothing to choose fails the call.
@@ -129,8 +149,8 @@ def Scanfold_ArgMinOp
   }];
 }
 
-def Scanfold_ArgMaxOp
-    : Scanfold_ReductionOp<"argmax", "Index of the first greatest element"> {
+def Scanfold_ArgMaxOp : Scanfold_ReductionOp<"argmax",
+    "Index of the first greatest element", Scanfold_Types<"Ordered", "Int64">> {
   let description = [{
     The counterpart of `scanfold.argmin`.
 
@@ -140,8 +160,8 @@ def Scanfold_ArgMaxOp
   }];
 }
 
-def Scanfold_AnyOp
-    : Scanfold_ReductionOp<"any", "Whether any element is non-zero"> {
+def Scanfold_AnyOp : Scanfold_ReductionOp<"any",
+    "Whether any element is non-zero", Scanfold_Types<"All", "Bool">> {
   let description = [{
     NaN is non-zero. No elements give false.
 
@@ -151,8 +171,8 @@ def Scanfold_AnyOp
   }];
 }
 
-def Scanfold_AllOp
-    : Scanfold_ReductionOp<"all", "Whether all elements are non-zero"> {
+def Scanfold_AllOp : Scanfold_ReductionOp<"all",
+    "Whether all elements are non-zero", Scanfold_Types<"All", "Bool">> {
   let description = [{
     NaN is non-zero. No elements give true.
 
@@ -162,8 +182,8 @@ def Scanfold_AllOp
   }];
 }
 
-def Scanfold_CountNonzeroOp
-    : Scanfold_ReductionOp<"count_nonzero", "Number of non-zero elements"> {
+def Scanfold_CountNonzeroOp : Scanfold_ReductionOp<"count_nonzero",
+    "Number of non-zero elements", Scanfold_Types<"All", "Int64">> {
   let description = [{
     NaN is non-zero.
 
@@ -173,8 +193,8 @@ def Scanfold_CountNonzeroOp
   }];
 }
 
-def Scanfold_LogSumExpOp
-    : Scanfold_ReductionOp<"logsumexp", "Logarithm of the sum of exponentials"> {
+def Scanfold_LogSumExpOp : Scanfold_ReductionOp<"logsumexp",
+    "Logarithm of the sum of exponentials", Scanfold_LogSumTypes> {
   let description = [{
     Large elements do not overflow. No elements give -inf.
 
@@ -184,7 +204,8 @@ def Scanfold_LogSumExpOp
   }];
 }
 
-def Scanfold_CumSumOp : Scanfold_NamedScanOp<"cumsum", "Running sum"> {
+def Scanfold_CumSumOp : Scanfold_NamedScanOp<"cumsum",
+    "Running sum", Scanfold_TotalTypes> {
   let description = [{
     Prefix sums of non-negative numbers never decrease.
 
@@ -195,7 +216,8 @@ def Scanfold_CumSumOp : Scanfold_NamedScanOp<"cumsum", "Running sum"> {
   }];
 }
 
-def Scanfold_CumProdOp : Scanfold_NamedScanOp<"cumprod", "Running product"> {
+def Scanfold_CumProdOp : Scanfold_NamedScanOp<"cumprod",
+    "Running product", Scanfold_TotalTypes> {
   let description = [{
     Each prefix is what `scanfold.prod` gives, so one may be finite after
     another has overflowed.
@@ -206,7 +228,8 @@ def Scanfold_CumProdOp : Scanfold_NamedScanOp<"cumprod", "Running product"> {
   }];
 }
 
-def Scanfold_CumMinOp : Scanfold_NamedScanOp<"cummin", "Running minimum"> {
+def Scanfold_CumMinOp : Scanfold_NamedScanOp<"cummin",
+    "Running minimum", Scanfold_ExtremeTypes> {
   let description = [{
     Each prefix is what `scanfold.min` gives. The identity is inf, or an integer
     type's greatest value.
@@ -217,7 +240,8 @@ def Scanfold_CumMinOp : Scanfold_NamedScanOp<"cummin", "Running minimum"> {
   }];
 }
 
-def Scanfold_CumMaxOp : Scanfold_NamedScanOp<"cummax", "Running maximum"> {
+def Scanfold_CumMaxOp : Scanfold_NamedScanOp<"cummax",
+    "Running maximum", Scanfold_ExtremeTypes> {
   let description = [{
     The counterpart of `scanfold.cummin`.
 
@@ -228,8 +252,8 @@ def Scanfold_CumMaxOp : Scanfold_NamedScanOp<"cummax", "Running maximum"> {
   }];
 }
 
-def Scanfold_LogCumSumExpOp
-    : Scanfold_NamedScanOp<"logcumsumexp", "Running `logsumexp`"> {
+def Scanfold_LogCumSumExpOp : Scanfold_NamedScanOp<"logcumsumexp",
+    "Running `logsumexp`", Scanfold_LogSumTypes> {
   let description = [{
     The identity is -inf.
 

@@ -10,6 +10,7 @@
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "scanfold/Dialect/Statistic.h"
 
 #include "scanfold/Dialect/Dialect.h.inc"
 #include "scanfold/Dialect/Enums.h.inc"
@@ -19,6 +20,21 @@
 #include "scanfold/Dialect/Ops.h.inc"
 
 namespace mlir::scanfold {
+
+/// Calls `visit.operator()<Op>()` for each named reduction and scan.
+void forEachAccumulationOp(auto visit) {
+  auto visitOne = [&]<typename Op>(Op *) {
+    if constexpr (Op::template hasTrait<Accumulation::Trait>())
+      visit.template operator()<Op>();
+  };
+  auto visitAll = [&]<typename... Ops>() {
+    (visitOne(static_cast<Ops *>(nullptr)), ...);
+  };
+  visitAll.template operator()<
+#define GET_OP_LIST
+#include "scanfold/Dialect/Ops.cpp.inc"
+      >();
+}
 
 /// A scan's axis, or all of its input's axes if it flattens.
 SmallVector<int64_t> getScannedAxes(NamedScan op);

@@ -11,7 +11,8 @@
 
 namespace mlir::scanfold {
 
-std::unique_ptr<Monoid> makeMonoid(Operation *op, const MonoidUse &use);
+/// The monoid of any named reduction or scan.
+std::unique_ptr<Monoid> getMonoid(Operation *op, const MonoidUse &use);
 
 /// Fails the call if the op must pick an element, and has none.
 void requireCandidates(TensorBuilder &b, NamedReduction op);

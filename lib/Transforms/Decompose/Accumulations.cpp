@@ -4,29 +4,15 @@
 #include "AccumulationBuilder.h"
 #include "Decompose.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 namespace mlir::scanfold {
 
-std::unique_ptr<Monoid> makeMonoid(Operation *op, const MonoidUse &use) {
-  using enum Extreme;
-  return TypeSwitch<Operation *, std::unique_ptr<Monoid>>(op)
-      .Case<SumOp, CumSumOp>([&](auto) { return makeSum(use); })
-      .Case<ProdOp, CumProdOp>([&](auto) { return makeProduct(use); })
-      .Case<MinOp, CumMinOp>([&](auto) { return makeExtremum(use, Least); })
-      .Case<MaxOp, CumMaxOp>([&](auto) { return makeExtremum(use, Greatest); })
-      .Case([&](MeanOp) { return makeMean(use); })
-      .Case<VarOp, StdOp>([&](auto spread) {
-        return makeVariance(use, spread.getCorrection().convertToDouble(),
-                            /*takesRoot=*/isa<StdOp>(op));
-      })
-      .Case([&](ArgMinOp) { return makeArgExtremum(use, Least); })
-      .Case([&](ArgMaxOp) { return makeArgExtremum(use, Greatest); })
-      .Case([&](AnyOp) { return makeFold(use, Function::Or, 0); })
-      .Case([&](AllOp) { return makeFold(use, Function::And, 1); })
-      .Case([&](CountNonzeroOp) { return makeCountNonzero(use); })
-      .Case<LogSumExpOp, LogCumSumExpOp>([&](auto) { return makeLogSum(use); })
-      .DefaultUnreachable("a named op has no monoid");
+std::unique_ptr<Monoid> getMonoid(Operation *op, const MonoidUse &use) {
+  std::unique_ptr<Monoid> monoid;
+  forEachAccumulationOp([&]<typename Op>() {
+    if (auto named = dyn_cast<Op>(op))
+      monoid = makeMonoid(named, use);
+  });
+  return monoid;
 }
 
 namespace {
@@ -88,7 +74,7 @@ Value decomposeReduction(TensorBuilder &b, NamedReduction op, bool isSerial) {
     return decomposeLogSumExp(accumulator, op.getKeepdims());
 
   requireCandidates(b, op);
-  return accumulator.reduce(*makeMonoid(op, accumulator.use), op.getKeepdims());
+  return accumulator.reduce(*getMonoid(op, accumulator.use), op.getKeepdims());
 }
 
 Value decomposeScan(TensorBuilder &b, NamedScan op) {
@@ -96,7 +82,7 @@ Value decomposeScan(TensorBuilder &b, NamedScan op) {
   accumulator.use.isScan = accumulator.use.isSerial = true;
   if (accumulator.axes.empty() || (!op.getAxis() && op.getIncludeInitial()))
     accumulator.flatten();
-  std::unique_ptr<Monoid> monoid = makeMonoid(op, accumulator.use);
+  std::unique_ptr<Monoid> monoid = getMonoid(op, accumulator.use);
   Value prefixes =
       accumulator.scan(*monoid, op.getExclusive(), op.getReverse());
   if (!op.getIncludeInitial())

@@ -144,8 +144,34 @@ std::unique_ptr<Monoid> makeExtremum(const MonoidUse &use, Extreme extreme) {
       getMildest(use.result, extreme));
 }
 
-std::unique_ptr<Monoid> makeArgExtremum(const MonoidUse &use, Extreme extreme) {
-  return std::make_unique<ArgExtremum>(use, extreme);
+template <>
+std::unique_ptr<Monoid> makeMonoid(MinOp, const MonoidUse &use) {
+  return makeExtremum(use, Extreme::Least);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(MaxOp, const MonoidUse &use) {
+  return makeExtremum(use, Extreme::Greatest);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(CumMinOp, const MonoidUse &use) {
+  return makeExtremum(use, Extreme::Least);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(CumMaxOp, const MonoidUse &use) {
+  return makeExtremum(use, Extreme::Greatest);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(ArgMinOp, const MonoidUse &use) {
+  return std::make_unique<ArgExtremum>(use, Extreme::Least);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(ArgMaxOp, const MonoidUse &use) {
+  return std::make_unique<ArgExtremum>(use, Extreme::Greatest);
 }
 
 } // namespace mlir::scanfold

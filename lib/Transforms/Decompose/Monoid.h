@@ -71,20 +71,17 @@ protected:
   MonoidUse use;
 };
 
-enum class Extreme : uint8_t { Least, Greatest };
+/// The monoid of a named op. Each is defined beside its class; a missing one is
+/// a link error.
+template <typename Op>
+std::unique_ptr<Monoid> makeMonoid(Op op, const MonoidUse &use);
 
 /// Folds integers or bools with a function of `scanfold.apply`.
 std::unique_ptr<Monoid> makeFold(const MonoidUse &use, Function function,
                                  int64_t identity);
 std::unique_ptr<Monoid> makeSum(const MonoidUse &use);
-std::unique_ptr<Monoid> makeCountNonzero(const MonoidUse &use);
-std::unique_ptr<Monoid> makeMean(const MonoidUse &use);
-std::unique_ptr<Monoid> makeLogSum(const MonoidUse &use);
-std::unique_ptr<Monoid> makeProduct(const MonoidUse &use);
-std::unique_ptr<Monoid> makeVariance(const MonoidUse &use, double correction,
-                                     bool takesRoot);
+enum class Extreme : uint8_t { Least, Greatest };
 std::unique_ptr<Monoid> makeExtremum(const MonoidUse &use, Extreme extreme);
-std::unique_ptr<Monoid> makeArgExtremum(const MonoidUse &use, Extreme extreme);
 
 } // namespace mlir::scanfold
 

@@ -91,7 +91,7 @@ SmallVector<Value> buildPiecewise(OpBuilder &builder, Accumulation op,
   piece.use.isScan = bool(scan);
   // Pieces may meet in any tree, so their states need the full precision.
   piece.use.isSerial = true;
-  std::unique_ptr<Monoid> monoid = makeMonoid(op, piece.use);
+  std::unique_ptr<Monoid> monoid = getMonoid(op, piece.use);
 
   switch (step) {
   case PiecewiseStep::Start:

@@ -45,12 +45,22 @@ private:
   }
 };
 
-} // namespace
-
 std::unique_ptr<Monoid> makeProduct(const MonoidUse &use) {
   if (isa<IntegerType>(use.result))
     return makeFold(use, Function::Multiply, 1);
   return std::make_unique<FloatProduct>(use);
+}
+
+} // namespace
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(ProdOp, const MonoidUse &use) {
+  return makeProduct(use);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(CumProdOp, const MonoidUse &use) {
+  return makeProduct(use);
 }
 
 } // namespace mlir::scanfold

@@ -124,15 +124,43 @@ std::unique_ptr<Monoid> makeSum(const MonoidUse &use) {
   return makeWideningSum(use, Term::Value);
 }
 
-std::unique_ptr<Monoid> makeCountNonzero(const MonoidUse &use) {
+template <>
+std::unique_ptr<Monoid> makeMonoid(SumOp, const MonoidUse &use) {
+  return makeSum(use);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(CumSumOp, const MonoidUse &use) {
+  return makeSum(use);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(AnyOp, const MonoidUse &use) {
+  return makeFold(use, Function::Or, 0);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(AllOp, const MonoidUse &use) {
+  return makeFold(use, Function::And, 1);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(CountNonzeroOp, const MonoidUse &use) {
   return makeWideningSum(use, Term::IsNonzero);
 }
 
-std::unique_ptr<Monoid> makeMean(const MonoidUse &use) {
+template <>
+std::unique_ptr<Monoid> makeMonoid(MeanOp, const MonoidUse &use) {
   return std::make_unique<Mean>(use);
 }
 
-std::unique_ptr<Monoid> makeLogSum(const MonoidUse &use) {
+template <>
+std::unique_ptr<Monoid> makeMonoid(LogSumExpOp, const MonoidUse &use) {
+  return std::make_unique<LogSum>(use);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(LogCumSumExpOp, const MonoidUse &use) {
   return std::make_unique<LogSum>(use);
 }
 

@@ -157,14 +157,26 @@ private:
   Type element, accumulator;
 };
 
-} // namespace
-
 std::unique_ptr<Monoid> makeVariance(const MonoidUse &use, double correction,
                                      bool takesRoot) {
   Spread spread = {correction, takesRoot, use.skipsNan};
   if (isa<IntegerType>(use.input) && use.input.getIntOrFloatBitWidth() <= 8)
     return std::make_unique<ByteVariance>(use, spread);
   return std::make_unique<Variance>(use, spread);
+}
+
+} // namespace
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(VarOp op, const MonoidUse &use) {
+  return makeVariance(use, op.getCorrection().convertToDouble(),
+                      /*takesRoot=*/false);
+}
+
+template <>
+std::unique_ptr<Monoid> makeMonoid(StdOp op, const MonoidUse &use) {
+  return makeVariance(use, op.getCorrection().convertToDouble(),
+                      /*takesRoot=*/true);
 }
 
 } // namespace mlir::scanfold
