@@ -8,6 +8,7 @@ add_scanfold_component(ScanfoldCodegen
   Common/HostFunction.cpp
   Common/KernelTraits.cpp
   Common/LaneBytes.cpp
+  Common/Lookahead.cpp
   Common/LoopNest.cpp
   Common/LowerToLLVM.cpp
   Common/Network.cpp

@@ -11,7 +11,7 @@
 
 namespace mlir::scanfold {
 
-constexpr int64_t kCacheLineBytes = 64;
+constexpr int64_t kCacheLineBytes = 64, kStripeBytes = 256, kPageBytes = 4096;
 
 static int64_t getBytes(Type vector) {
   return cast<VectorType>(vector).getNumElements() * getElementBytes(vector);
@@ -87,7 +87,7 @@ public:
                  Int stride, Int count, Value end) override;
   void storeSome(CodeBuilder &builder, Value vector, Value pointer, Int stride,
                  Int count) override;
-  void prefetch(CodeBuilder &builder, Value pointer, int64_t bytes) override;
+  void prefetch(CodeBuilder &builder, Value pointer, int64_t bytes, Int isLongStream) override;
 
 private:
   static bool canMask(unsigned narrowest, Type vector, Int stride) {
@@ -95,7 +95,11 @@ private:
     return narrowest && bytes >= narrowest && stride.is(bytes);
   }
 
+  LLVM::GlobalOp getStripeTable(CodeBuilder &builder);
+
   Target target;
+  LLVM::GlobalOp stripeTable;
+  LLVM::LLVMFuncOp function;
   /// The current function's `Task::stream`.
   Int stream;
 };
@@ -107,7 +111,7 @@ void CpuMachine::emitFunction(
     function_ref<void(CodeBuilder &, const Frame &)> body) {
   auto atEnd = OpBuilder::atBlockEnd(module.getBody());
   Type pointer = getPointerType(module.getContext());
-  auto function = LLVM::LLVMFuncOp::create(
+  function = LLVM::LLVMFuncOp::create(
       atEnd, loc, name,
       LLVM::LLVMFunctionType::get(atEnd.getType<LLVM::LLVMVoidType>(),
                                   {pointer, pointer}),
@@ -201,10 +205,47 @@ void CpuMachine::storeSome(CodeBuilder &builder, Value vector, Value pointer,
                stride);
 }
 
-void CpuMachine::prefetch(CodeBuilder &builder, Value pointer, int64_t bytes) {
-  for (int64_t offset = 0; offset < bytes; offset += kCacheLineBytes)
-    LLVM::Prefetch::create(builder, builder.offset(pointer, offset), /*rw=*/0u,
-                           /*hint=*/3u, /*cache=*/1u);
+/// For each stripe of a window of pages, the distance to a stripe of the next
+/// window, such that consecutive stripes go to its pages in turn.
+LLVM::GlobalOp CpuMachine::getStripeTable(CodeBuilder &builder) {
+  if (stripeTable)
+    return stripeTable;
+  int64_t pages = target.streamPages;
+  auto distances = llvm::map_to_vector(
+      llvm::seq(pages * kPageBytes / kStripeBytes), [&](int64_t stripe) {
+        return int32_t(stripe % pages * kPageBytes +
+                       (stripe / pages - stripe) * kStripeBytes);
+      });
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(function);
+  return stripeTable = LLVM::GlobalOp::create(
+             builder,
+             LLVM::LLVMArrayType::get(builder.getI32Type(), distances.size()),
+             /*isConstant=*/true, LLVM::Linkage::Private, "scanfold.stripes",
+             builder.getI32TensorAttr(distances));
+}
+
+void CpuMachine::prefetch(CodeBuilder &builder, Value pointer, int64_t bytes,
+                          Int isLongStream) {
+  bool mayStripe = target.streamPages > 1 && !isLongStream.is(0);
+  int64_t window = target.streamPages * kPageBytes;
+  if (mayStripe)
+    pointer = builder.offset(pointer, select(isLongStream, window, 0));
+  // Lines that move together must not straddle stripes in ever new ways.
+  int64_t together = std::clamp(bytes & -bytes, kCacheLineBytes, kStripeBytes);
+  Int distance = 0;
+  for (int64_t offset = 0; offset < bytes; offset += kCacheLineBytes) {
+    if (mayStripe && offset % together == 0) {
+      Int stripe = (getAddress(builder, pointer) + offset) / kStripeBytes &
+                   select(isLongStream, window / kStripeBytes - 1, 0);
+      Value table = LLVM::AddressOfOp::create(builder, getStripeTable(builder));
+      distance = builder.wrap(arith::ExtSIOp::create(
+          builder, builder.getI64Type(),
+          builder.load(builder.getI32Type(), builder.offset(table, stripe * 4), 4)));
+    }
+    LLVM::Prefetch::create(builder, builder.offset(pointer, distance + offset),
+                           /*rw=*/0u, /*hint=*/3u, /*cache=*/1u);
+  }
 }
 
 std::unique_ptr<Machine> createCpuMachine(const Target &target) {

@@ -22,9 +22,6 @@
 
 namespace mlir::scanfold {
 
-/// Two rows of this many elements still fit in the caches near a core.
-constexpr int64_t kCachedRowLength = 1 << 17;
-
 namespace {
 
 class KernelEmitter {
@@ -144,18 +141,14 @@ SmallVector<Prefix *> KernelEmitter::getPrefixes(const Sweep &sweep) {
   return found;
 }
 
-/// The first sweep of a row waits for memory, and the later ones compute, so
-/// the second fetches the next row.
 void KernelEmitter::prefetch(const Sweep &sweep, const Point &point) {
   auto mains = llvm::make_filter_range(
       stages.sweeps, [](const Sweep &each) { return each.totals.empty(); });
-  bool isSecond =
-      llvm::hasNItemsOrMore(mains, 2) && &*std::next(mains.begin()) == &sweep;
-  Int isCached = isSecond && !tiling.isAcrossRows() &&
-                 tiling.outerSwept.empty() && wholeRows &&
-                 traversal.work.sweepLength <= kCachedRowLength;
+  Asker asker = Asker::Only;
+  if (llvm::hasNItemsOrMore(mains, 2))
+    asker = &*std::next(mains.begin()) == &sweep ? Asker::Second : Asker::Other;
   for (BlockArgument argument : sweep.perElement.loads)
-    operands.prefetch(argument.getArgNumber(), point, isCached);
+    operands.prefetch(argument.getArgNumber(), point, asker, wholeRows);
 }
 
 void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {

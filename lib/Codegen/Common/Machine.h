@@ -63,8 +63,10 @@ public:
                          Int stride, Int count, Value end) = 0;
   virtual void storeSome(CodeBuilder &builder, Value vector, Value pointer,
                          Int stride, Int count) = 0;
-  /// Says that these bytes will be read soon.
-  virtual void prefetch(CodeBuilder &builder, Value pointer, int64_t bytes) {}
+  /// Says that these bytes will be read soon, and with `isLongStream` all
+  /// that follows them too.
+  virtual void prefetch(CodeBuilder &builder, Value pointer, int64_t bytes,
+                        Int isLongStream) {}
 };
 
 std::unique_ptr<Machine> createCpuMachine(const Target &target);

@@ -12,9 +12,6 @@
 
 namespace mlir::scanfold {
 
-/// About what a core reads in the latency of memory. On Zen 2, 512 bytes leave
-/// narrow loads waiting, and 2048 are a fifth slower for all.
-constexpr int64_t kPrefetchBytes = 768;
 constexpr int64_t kRowsWorthStreaming = 2048;
 
 Int Operands::Linear::at(ArrayRef<Int> indices) const {
@@ -310,19 +307,19 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
   }
 }
 
-void Operands::prefetch(unsigned operand, const Point &point, Int inNextRow) {
+void Operands::prefetch(unsigned operand, const Point &point, Asker asker,
+                        Int hasWholeRows) {
   const Tensor &tensor = tensors[operand];
   Block block = describe(tensor, point);
   if (!block.dense)
     return;
-
-  Int ahead =
-      block.laneStride.getConstant() < 0 ? -kPrefetchBytes : kPrefetchBytes;
-  if (tiling.line)
-    ahead = select(inNextRow, tensor.strides[*tiling.line], ahead);
+  Lookahead ahead =
+      planLookahead(tiling, extents, tensor.strides,
+                    block.parts * block.partBytes, asker, hasWholeRows);
   machine.prefetch(
-      builder, builder.offset(tensor.pointer, tensor.at(point.indices) + ahead),
-      block.type.getNumElements() * block.partBytes);
+      builder,
+      builder.offset(tensor.pointer, tensor.at(point.indices) + ahead.distance),
+      block.type.getNumElements() * block.partBytes, ahead.isLongStream);
 }
 
 Operands::Linear Operands::describe(IndexOp op) const {

@@ -3,6 +3,7 @@
 #ifndef SCANFOLD_CODEGEN_COMMON_OPERANDS_H
 #define SCANFOLD_CODEGEN_COMMON_OPERANDS_H
 
+#include "Lookahead.h"
 #include "Machine.h"
 #include "Tiling.h"
 
@@ -31,9 +32,9 @@ public:
   Pack load(unsigned operand, const Point &point);
   void store(unsigned operand, const Pack &pack, const Point &point,
              AfterStore next);
-  /// Asks for the elements that lie further on: in the next row if
-  /// `inNextRow`, and otherwise in this one.
-  void prefetch(unsigned operand, const Point &point, Int inNextRow = 0);
+  /// Asks for elements that lie further on.
+  void prefetch(unsigned operand, const Point &point, Asker asker = Asker::Only,
+                Int hasWholeRows = 1);
   Pack getIndex(IndexOp op, const Point &point);
   Int getIndexStride(IndexOp op, unsigned loop) const {
     return describe(op).strides[loop];

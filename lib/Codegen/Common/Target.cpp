@@ -62,6 +62,8 @@ static void readX86Traits(Target &target, const llvm::MCSubtargetInfo &info) {
     target.vectorBytes = 64;
     target.vectorRegisters = 32;
     target.maskedLoadBytes = target.maskedStoreBytes = 1;
+    // A Xeon reads a third faster so. Only AMD's cores have SSE4a.
+    target.streamPages = info.checkFeatures("+sse4a") ? 1 : 4;
   }
 }
 
