@@ -15,7 +15,9 @@ add_scanfold_component(ScanfoldCodegen
   Common/Operands.cpp
   Common/PlanLayouts.cpp
   Common/Schedule.cpp
+  Common/SerialLanes.cpp
   Common/Stages.cpp
+  Common/Staging.cpp
   Common/Strides.cpp
   Common/Target.cpp
   Common/Tiling.cpp

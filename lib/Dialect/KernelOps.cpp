@@ -68,6 +68,8 @@ Attribute LayoutAttr::parse(AsmParser &parser, Type) {
       return parser.emitError(loc, "expected a class of stride: ")
              << ArrayRef(kStrideNames);
     axis.stride = Stride(llvm::find(kStrideNames, name) - kStrideNames);
+    if (succeeded(parser.parseOptionalKeyword("within")))
+      return parser.parseInteger(axis.bound);
     if (parser.parseOptionalKeyword("x"))
       return success();
     return parser.parseInteger(axis.size);
@@ -82,6 +84,8 @@ void LayoutAttr::print(AsmPrinter &printer) const {
   printer << '<';
   llvm::interleaveComma(getAxes(), printer, [&](AxisLayout axis) {
     printer << unsigned(axis.axis) << ": " << kStrideNames[int(axis.stride)];
+    if (axis.bound)
+      printer << " within " << unsigned(axis.bound);
     if (axis.size)
       printer << " x " << unsigned(axis.size);
   });
@@ -102,7 +106,10 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    int64_t vectorLoop, int64_t lanes,
                                    int64_t unrolled, int64_t burst,
-                                   int64_t panel, int64_t rowLanes) {
+                                   int64_t panel, int64_t rowLanes,
+                                   bool staged) {
+  if (staged && (unrolled > 1 || panel > 1))
+    return emitError() << "a staged kernel has no unrolled loop and no panel";
   for (int64_t count : {lanes, rowLanes})
     if (!llvm::isPowerOf2_64(count) || count > 128)
       return emitError() << "lanes must be a power of two, at most 128";

@@ -10,9 +10,9 @@
 
 namespace mlir::scanfold {
 
-/// Below this many elements, code for a short axis cannot repay its
-/// compilation.
-constexpr uint64_t kWorthSpecializing = 1 << 15;
+/// Below this many elements, code for a short axis, or for a brief one, cannot
+/// repay its compilation.
+constexpr uint64_t kWorthShort = 1 << 15, kWorthBrief = 1 << 18;
 
 Layout getDenseLayout(ArrayRef<int64_t> order) {
   Layout layout;
@@ -60,16 +60,18 @@ static void classifyStrides(Layout &layout, ArrayRef<int64_t> sizes,
   }
 }
 
-static void recordShortAxes(Layout &layout, ArrayRef<int64_t> sizes) {
+static void classifySizes(Layout &layout, ArrayRef<int64_t> sizes,
+                          uint64_t total) {
   int64_t elements = 1;
-  bool isShort = true;
   for (AxisLayout &axis : llvm::reverse(llvm::drop_begin(layout))) {
     int64_t size = sizes[axis.axis];
-    isShort = isShort && size <= kShortAxes / elements;
-    if (!isShort)
+    if (size > kBriefAxes / elements)
       return;
-    axis.size = size;
     elements *= size;
+    if (elements <= kShortAxes && total >= kWorthShort)
+      axis.size = size;
+    else if (total >= kWorthBrief)
+      axis.bound = elements <= kBriefAxes / 2 ? kBriefAxes / 2 : kBriefAxes;
   }
 }
 
@@ -85,8 +87,7 @@ Layout classifyLayout(ArrayRef<int64_t> sizes, ArrayRef<int64_t> strides,
     return getRowMajorLayout(std::ssize(sizes));
   sortAxes(layout, sizes, strides);
   classifyStrides(layout, sizes, strides, elementBytes);
-  if (elements >= kWorthSpecializing)
-    recordShortAxes(layout, sizes);
+  classifySizes(layout, sizes, elements);
   return layout;
 }
 

@@ -13,8 +13,9 @@ def Scanfold_LayoutAttr : AttrDef<Scanfold_Dialect, "Layout"> {
   let description = [{
     Lists the axes from the outermost in memory to the innermost, each with the
     class of its stride and, for a short axis, its size:
-    `#scanfold.layout<0: packed, 1: unit x 3>`. As `scanfold.layout` on an
-    argument it describes the array passed; without it the array must be
+    `#scanfold.layout<0: packed, 1: unit x 3>`. `within 48` in place of a size
+    bounds the elements of an axis and those inside it. As `scanfold.layout` on
+    an argument it describes the array passed; without it the array must be
     C-contiguous. On a result, it says that the caller supplies the buffer.
   }];
   let parameters = (ins ArrayRefParameter<"AxisLayout">:$axes);
@@ -29,13 +30,15 @@ def Scanfold_ScheduleAttr : AttrDef<Scanfold_Dialect, "Schedule"> {
     `lanes` elements of `vector_loop` make a vector. If `unrolled` is above 1,
     the innermost loop has that size, and each value is as many vectors. A sweep
     takes `burst` steps before it turns to the next of `panel` tiles of rows.
-    An unrolled row combines in the order that `row_lanes` lanes would give it.
+    If `staged`, each tile is first transposed into a workspace. An unrolled or
+    staged row combines in the order that `row_lanes` lanes would give it.
   }];
   let parameters = (ins "int64_t":$vector_loop, "int64_t":$lanes,
                         DefaultValuedParameter<"int64_t", "1">:$unrolled,
                         DefaultValuedParameter<"int64_t", "64">:$burst,
                         DefaultValuedParameter<"int64_t", "1">:$panel,
-                        DefaultValuedParameter<"int64_t", "1">:$row_lanes);
+                        DefaultValuedParameter<"int64_t", "1">:$row_lanes,
+                        DefaultValuedParameter<"bool", "false">:$staged);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

@@ -26,12 +26,15 @@ struct AxisLayout {
   Stride stride;
   /// The size of a short axis, or 0 if the code must take any size.
   uint8_t size = 0;
+  /// For a brief axis, the most elements that it and the axes inside it hold.
+  uint8_t bound = 0;
 
   bool operator==(const AxisLayout &) const = default;
 };
 
 inline llvm::hash_code hash_value(AxisLayout layout) { // NOLINT: LLVM's name
-  return llvm::hash_combine(layout.axis, layout.stride, layout.size);
+  return llvm::hash_combine(layout.axis, layout.stride, layout.size,
+                            layout.bound);
 }
 
 /// Axes from the outermost in memory to the innermost.
@@ -39,6 +42,9 @@ using Layout = SmallVector<AxisLayout, 8>;
 
 /// Inner axes that hold at most this many elements are compiled for their size.
 constexpr int64_t kShortAxes = 16;
+/// Those that hold at most this many, or half as many, are compiled for that
+/// bound.
+constexpr int64_t kBriefAxes = 96;
 
 /// The argument and result attribute that holds a LayoutAttr.
 constexpr StringLiteral kLayoutAttrName = "scanfold.layout";

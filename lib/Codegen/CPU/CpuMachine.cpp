@@ -26,11 +26,8 @@ static Int getAddress(CodeBuilder &builder, Value pointer) {
 static void copyElements(CodeBuilder &builder, Type vector, Int count,
                          Value from, Int fromStride, Value to, Int toStride) {
   int64_t bytes = getElementBytes(vector);
-  if (fromStride.is(bytes) && toStride.is(bytes)) {
-    LLVM::MemcpyOp::create(builder, to, from, builder.getValue(count * bytes),
-                           false);
-    return;
-  }
+  if (fromStride.is(bytes) && toStride.is(bytes))
+    return builder.copy(from, to, count * bytes);
   builder.repeat(0, count, [&](Int lane) {
     Value element = builder.load(getElementTypeOrSelf(vector),
                                  builder.offset(from, lane * fromStride), 1);
@@ -87,7 +84,8 @@ public:
                  Int stride, Int count, Value end) override;
   void storeSome(CodeBuilder &builder, Value vector, Value pointer, Int stride,
                  Int count) override;
-  void prefetch(CodeBuilder &builder, Value pointer, int64_t bytes, Int isLongStream) override;
+  void prefetch(CodeBuilder &builder, Value pointer, int64_t bytes,
+                Int isLongStream) override;
 
 private:
   static bool canMask(unsigned narrowest, Type vector, Int stride) {
@@ -136,8 +134,9 @@ void CpuMachine::emitFunction(
               .partials = field(offsetof(Task, partials), pointer),
               .failure = field(offsetof(Task, failure), pointer),
               .workspace = field(offsetof(Task, workspace), pointer),
-              .span = number(offsetof(Task, span))};
-  stream = number(offsetof(Task, stream));
+              .span = number(offsetof(Task, span)),
+              .stream = number(offsetof(Task, stream))};
+  stream = frame.stream;
   for (int64_t index : llvm::seq<int64_t>(numOperands))
     frame.operands.push_back(
         builder.load(builder.getI64Type(),
@@ -241,7 +240,8 @@ void CpuMachine::prefetch(CodeBuilder &builder, Value pointer, int64_t bytes,
       Value table = LLVM::AddressOfOp::create(builder, getStripeTable(builder));
       distance = builder.wrap(arith::ExtSIOp::create(
           builder, builder.getI64Type(),
-          builder.load(builder.getI32Type(), builder.offset(table, stripe * 4), 4)));
+          builder.load(builder.getI32Type(), builder.offset(table, stripe * 4),
+                       4)));
     }
     LLVM::Prefetch::create(builder, builder.offset(pointer, distance + offset),
                            /*rw=*/0u, /*hint=*/3u, /*cache=*/1u);

@@ -23,6 +23,10 @@ constexpr int64_t kUsefulVectorBytes = 16;
 /// holds.
 constexpr int64_t kTransposeBurst = 16, kTransposeLanes = 8;
 
+/// Longer rows take LLVM hundreds of milliseconds to unroll, and gain nothing
+/// over staged ones.
+constexpr int64_t kWorthUnrolling = 8;
+
 static bool hasBoolState(KernelOp kernel) {
   return llvm::any_of(kernel.getOps(), [](Operation &op) {
     return isa<FoldOp, PrefixOp>(op) &&
@@ -45,6 +49,25 @@ static int64_t chooseLanes(KernelOp kernel, const LaneBytes &bytes,
                   hasBoolState(kernel) ? vector : kMaxLanes);
 }
 
+static std::optional<int64_t> chooseStagedLoop(const LoopNest &nest,
+                                               const LaneBytes &bytes) {
+  bool isLastAxis = nest.getLoops().back().swept;
+  int64_t loop = std::ssize(nest.getLoops()) - (isLastAxis ? 2 : 3);
+  if (loop < 0 || !nest.canStage(loop))
+    return std::nullopt;
+  if (!isLastAxis)
+    return loop;
+  // A row that rounds must imitate lanes, which about doubles its work.
+  bool isCheap = bytes.narrowest < 8 &&
+                 llvm::all_of(nest.getKernel().getOps(), [](Operation &op) {
+                   return !isa<FoldOp, PrefixOp>(op) || isExact(&op);
+                 });
+  int64_t length = nest.getBoundInside(loop);
+  if (length <= kWorthUnrolling || (length > kBriefAxes / 2 && !isCheap))
+    return std::nullopt;
+  return loop;
+}
+
 ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
   KernelOp kernel = nest.getKernel();
   LaneBytes bytes(kernel);
@@ -53,6 +76,12 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
   int64_t vectorLoop = std::ssize(loops) - 1;
   int64_t lanes = chooseLanes(kernel, bytes, target), unrolled = 1,
           rowLanes = 1;
+
+  if (std::optional<int64_t> loop = chooseStagedLoop(nest, bytes))
+    return ScheduleAttr::get(kernel.getContext(), *loop, lanes, /*unrolled=*/1,
+                             /*burst=*/64, /*panel=*/1,
+                             /*row_lanes=*/inner.swept ? lanes : 1,
+                             /*staged=*/true);
 
   // A short innermost loop would leave lanes empty, so vectors follow the next.
   bool isShort = inner.size && (inner.swept ? inner.size <= kShortAxes
@@ -95,7 +124,7 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
     }
   }
   return ScheduleAttr::get(kernel.getContext(), vectorLoop, lanes, unrolled,
-                           burst, panel, rowLanes);
+                           burst, panel, rowLanes, /*staged=*/false);
 }
 
 } // namespace mlir::scanfold

@@ -17,14 +17,10 @@ constexpr int64_t kCarryRadix = 128;
 TileCells::TileCells(Scope &scope, const StateShape &shape, int64_t depth)
     : scope(&scope), shape(shape) {
   int64_t tiles = scope.tiling.schedule.getPanel();
-  if (tiles * depth == 1) {
+  if (tiles * depth == 1)
     variable.emplace(scope.builder, shape);
-    return;
-  }
-  offset = scope.workspaceBytes;
-  // The odd line keeps arrays that are used together out of one cache set.
-  scope.workspaceBytes +=
-      int64_t(llvm::alignTo(tiles * depth * shape.getBytes(), 128)) + 64;
+  else
+    memory = scope.workspace.reserve(tiles * depth * shape.getBytes());
 }
 
 Cell TileCells::at(Int level) const {
@@ -32,8 +28,7 @@ Cell TileCells::at(Int level) const {
     return *variable;
   Int index = level * scope->frame.panelTiles + scope->traversal.tileInPanel;
   return {scope->builder, shape,
-          scope->builder.offset(scope->frame.workspace,
-                                index * shape.getBytes() + offset)};
+          scope->builder.offset(memory, index * shape.getBytes())};
 }
 
 //===----------------------------------------------------------------------===//
@@ -53,12 +48,13 @@ Accumulator::Accumulator(Scope &scope, Operation *op, bool keepsLanes)
       shape{llvm::to_vector(op->getResultTypes()),
             keepsLanes || tiling.isAcrossRows() ? tiling.lanes : 0,
             tiling.getRowCopies()},
-      isExact(llvm::none_of(op->getResultTypes(), llvm::IsaPred<FloatType>)),
       mayStep(!op->getRegion(1).empty()),
       partialShape(scope.machine.hasTeams() ? getRowShape(shape, tiling)
                                             : shape),
       partialOffset(scope.partialBytes) {
   scope.partialBytes += partialShape.getBytes();
+  if (tiling.isStaged() && getListLanes() > 1)
+    serial.emplace(builder, scope.workspace, shape, getListLanes());
 }
 
 State Accumulator::combine(const State &earlier, const State &later) const {
@@ -76,7 +72,7 @@ State Accumulator::getElements(Value live) const {
 }
 
 int64_t Accumulator::getListLanes() const {
-  return isExact ? 1 : tiling.schedule.getRowLanes();
+  return isExact(op) ? 1 : tiling.schedule.getRowLanes();
 }
 
 State Accumulator::reduceTeam(const State &state) const {
@@ -108,10 +104,12 @@ Fold::Fold(Scope &scope, FoldOp op)
       commutative(op.getCommutative()), hot(builder, shape), burst(hot),
       run(scope, shape),
       stack(scope, shape,
-            scope.machine.hasTeams() || !tiling.sweep ? 1 : kStackDepth),
+            scope.machine.hasTeams() || !tiling.sweep || tiling.isStaged()
+                ? 1
+                : kStackDepth),
       result(scope, getRowShape(shape, tiling)) {
   mayStep &= commutative && tiling.sweepsInOrder();
-  if (mayStep && tiling.sweep && !tiling.isUnrolledSwept())
+  if (mayStep && tiling.sweep && !tiling.isUnrolledSwept() && !serial)
     winner = Winner::find(op);
   if (winner) {
     StateShape narrow = shape;
@@ -130,6 +128,9 @@ void Fold::enterBurst() {
 }
 
 void Fold::leaveBurst(const Point &startOfRun) {
+  Int length = scope.traversal.work.sweepLength;
+  builder.ifThen(serial && commutative && length > 0,
+                 [&] { burst.set(serial->reduce(length, combiner())); });
   State state = burst.get();
   if (winner) {
     Int stride = scope.operands.getIndexStride(winner->index, *tiling.sweep) *
@@ -142,7 +143,18 @@ void Fold::leaveBurst(const Point &startOfRun) {
   run.at().set(state);
 }
 
+void Fold::addSerially(Int index, const State &element) {
+  if (commutative)
+    return serial->add(index, identity, element, stepper());
+  State total = serial->scan(index, element, combiner());
+  builder.ifThen(serial->isLastLane(index) ||
+                     equal(index + 1, scope.traversal.work.sweepLength),
+                 [&] { burst.set(combine(burst.get(), total)); });
+}
+
 void Fold::addStep(Int stepInRun, Value live) {
+  if (serial)
+    return addSerially(stepInRun, getElements(live));
   State before = burst.get();
   int64_t copies = tiling.isUnrolledSwept() ? tiling.schedule.getUnrolled() : 1;
   State elements = getElements(commutative ? Value() : live);
@@ -259,11 +271,11 @@ void Fold::bindResults() {
 
 Prefix::Prefix(Scope &scope, PrefixOp op)
     : Accumulator(scope, op, /*keepsLanes=*/false),
-      exclusive(op.getExclusive()) {
+      exclusive(op.getExclusive()), previous(builder, shape) {
   // One carry for the chunk and one for the chunks before it. Nesting divides
   // the first into the run, kCarryRadix runs, and the rest.
   int levels = op.getNested() ? 4 : 2;
-  if (isExact || !tiling.sweep)
+  if (isExact(op) || !tiling.sweep || tiling.isStaged())
     levels = 1;
   for (int level = 0; level < levels; ++level) {
     carries.emplace_back(scope, shape);
@@ -316,8 +328,24 @@ State Prefix::scanCopies(const State &elements) {
   return joinCopies(list);
 }
 
-void Prefix::addStep(Value live, bool totalOnly) {
+State Prefix::scanSerially(Int index, const State &element) {
+  State carry = hot.front().get();
+  State local = serial->scan(index, element, stepper());
+  builder.ifThen(serial->isLastLane(index),
+                 [&] { hot.front().set(combine(carry, local)); });
+  if (!exclusive)
+    return step(carry, local);
+  builder.ifThen(serial->isFirstLane(index), [&] { previous.set(identity); });
+  State prefix = step(carry, previous.get());
+  previous.set(local);
+  return prefix;
+}
+
+void Prefix::addStep(Int position, Value live, bool totalOnly) {
   State elements = getElements(live);
+  if (serial)
+    return scope.widener.bind(op->getResults(),
+                              scanSerially(position, elements));
   if (tiling.isUnrolledSwept())
     return scope.widener.bind(op->getResults(), scanCopies(elements));
 

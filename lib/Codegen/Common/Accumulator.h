@@ -6,6 +6,7 @@
 
 #include "Cell.h"
 #include "Operands.h"
+#include "SerialLanes.h"
 #include "Traversal.h"
 #include "Winner.h"
 
@@ -20,8 +21,9 @@ struct Scope {
   Operands &operands;
   const Traversal &traversal;
   Widener widener;
-  /// What has been handed out of the workspace, and of each chunk's partials.
-  int64_t workspaceBytes = 0, partialBytes = 0;
+  Workspace workspace;
+  /// What has been handed out of each chunk's partials.
+  int64_t partialBytes = 0;
 };
 
 /// A cell for each tile of a panel.
@@ -35,7 +37,7 @@ private:
   Scope *scope;
   StateShape shape;
   std::optional<Cell> variable;
-  int64_t offset = 0;
+  Value memory;
 };
 
 class Accumulator {
@@ -48,7 +50,7 @@ protected:
   auto stepper() const { return std::bind_front(&Accumulator::step, this); }
   /// The inputs, with the identity in lanes that are not `live`.
   State getElements(Value live) const;
-  /// The lanes that a row of unrolled copies is combined as if it had.
+  /// The lanes that an unrolled or staged row is combined as if it had.
   int64_t getListLanes() const;
   /// Combines the states of a team's threads, in order, for all of them.
   State reduceTeam(const State &state) const;
@@ -60,11 +62,11 @@ protected:
   Operation *op;
   State identity;
   StateShape shape;
-  /// Integer states give the same result however they are grouped.
-  bool isExact;
   bool mayStep;
   /// A team's threads drop their lanes before they exchange states.
   StateShape partialShape;
+  /// Set if a staged row must combine as if it were swept along its length.
+  std::optional<SerialLanes> serial;
 
 private:
   int64_t partialOffset;
@@ -93,6 +95,8 @@ public:
   void bindResults();
 
 private:
+  void addSerially(Int index, const State &element);
+
   bool commutative;
   std::optional<Winner> winner;
   Cell hot, burst;
@@ -109,7 +113,7 @@ public:
   void start(bool afterEarlierChunks);
   void enterBurst();
   /// Binds the op's results, unless `totalOnly`.
-  void addStep(Value live, bool totalOnly);
+  void addStep(Int position, Value live, bool totalOnly);
   void leaveBurst() { carries.front().at().set(hot.front().get()); }
   /// Call between run number `run` and the next.
   void endRun(Int run);
@@ -118,12 +122,15 @@ public:
 private:
   State addOuterCarries(State state) const;
   State scanCopies(const State &elements);
+  State scanSerially(Int index, const State &element);
   void flush(size_t level);
 
   bool exclusive;
   /// Innermost first.
   std::vector<TileCells> carries;
   std::vector<Cell> hot;
+  /// The last prefix that `serial` gave.
+  Cell previous;
 };
 
 } // namespace mlir::scanfold

@@ -174,6 +174,11 @@ void CodeBuilder::store(Value value, Value pointer, unsigned alignment) {
   LLVM::StoreOp::create(*this, value, pointer, alignment ? alignment : 8);
 }
 
+void CodeBuilder::copy(Value from, Value to, Int bytes) {
+  LLVM::MemcpyOp::create(*this, to, from, getValue(bytes),
+                         /*isVolatile=*/false);
+}
+
 int64_t getLanes(Value value) {
   auto vector = dyn_cast<VectorType>(value.getType());
   return vector ? vector.getNumElements() : 0;
@@ -190,6 +195,19 @@ Value CodeBuilder::shuffle(Value a, Value b, int64_t lanes,
                            function_ref<int64_t(int64_t)> source) {
   return createOrFold<vector::ShuffleOp>(
       a, b, llvm::map_to_vector(llvm::seq(lanes), source));
+}
+
+Value CodeBuilder::concatenate(ArrayRef<Value> vectors) {
+  if (vectors.size() == 1)
+    return vectors.front();
+  size_t half = llvm::bit_ceil(vectors.size()) / 2;
+  Value first = concatenate(vectors.take_front(half));
+  Value second = concatenate(vectors.drop_front(half));
+  int64_t lanes = getLanes(first), rest = getLanes(second);
+  // Operands of unequal length would be shuffled one lane at a time.
+  second = shuffle(second, second, lanes,
+                   [&](int64_t lane) { return lane < rest ? lane : -1; });
+  return shuffle(first, second, lanes + rest, std::identity());
 }
 
 Value CodeBuilder::getMask(Int count, int64_t lanes) {

@@ -75,11 +75,13 @@ public:
   Value offset(Value pointer, Int bytes);
   Value load(Type type, Value pointer, unsigned alignment = 0);
   void store(Value value, Value pointer, unsigned alignment = 0);
+  void copy(Value from, Value to, Int bytes);
 
   /// Makes a scalar `lanes` wide. A vector, or 0 lanes, leaves it as it is.
   Value broadcast(Value value, int64_t lanes);
   Value shuffle(Value a, Value b, int64_t lanes,
                 function_ref<int64_t(int64_t)> source);
+  Value concatenate(ArrayRef<Value> vectors);
   /// Which of `lanes` lanes are below `count`.
   Value getMask(Int count, int64_t lanes);
 

@@ -8,6 +8,7 @@
 //             for each step: whole vectors, then partial ones
 //     for each tile of the panel: the epilogue
 //
+// A staged tile is transposed first, and may have a kept loop inside it.
 // A loop that the schedule makes trivial folds away. When rows are split, a
 // phase runs one sweep, and earlier sweeps merge their chunks' partial states.
 
@@ -15,7 +16,7 @@
 
 #include "Accumulator.h"
 #include "KernelTraits.h"
-#include "Operands.h"
+#include "Staging.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -33,13 +34,16 @@ public:
         stages(stages), result(result),
         operands(builder, machine, tiling, frame),
         traversal(builder, machine, tiling, frame, operands.getExtents()),
-        scope{builder,  machine,   tiling,          frame,
-              operands, traversal, Widener(builder)},
+        scope{builder,          machine,
+              tiling,           frame,
+              operands,         traversal,
+              Widener(builder), Workspace(builder, frame.workspace)},
         numInputs(tiling.getKernel().getInputs().size()) {}
 
   void emit();
 
 private:
+  void emitPanel();
   void emitSweep(const Sweep &sweep, Int merging);
   void emitBurst(const Sweep &sweep, Steps steps);
   void emitStep(const Sweep &sweep, Int step, bool whole);
@@ -66,6 +70,7 @@ private:
 
   DenseMap<Operation *, std::unique_ptr<Fold>> folds;
   DenseMap<Operation *, std::unique_ptr<Prefix>> prefixes;
+  std::optional<Staging> staging;
   Int wholeRows, aligned;
 };
 
@@ -77,16 +82,17 @@ void KernelEmitter::check(RequireOp op, const Point &point) {
   if (known == result.messages.end())
     result.messages.push_back(op.getMessage());
 
+  std::optional<Int> count = staging ? traversal.countRows() : point.count;
   for (Value holds : scope.widener.lookup(op.getCondition())) {
     if (int64_t lanes = getLanes(holds)) {
       Value unused = builder.broadcast(builder.getCondition(1), lanes);
       holds = arith::SelectOp::create(
-          builder, builder.getMask(point.count.value_or(lanes), lanes), holds,
+          builder, builder.getMask(count.value_or(lanes), lanes), holds,
           unused);
       holds = vector::ReductionOp::create(builder, vector::CombiningKind::AND,
                                           holds);
     }
-    builder.ifThen(!builder.wrap(holds) && point.count.value_or(1), [&] {
+    builder.ifThen(!builder.wrap(holds) && count.value_or(1), [&] {
       builder.store(arith::ConstantIntOp::create(builder, code, 32),
                     frame.failure, 4);
     });
@@ -101,7 +107,8 @@ void KernelEmitter::evaluate(const Slice &slice, const Point &point,
     if (isa<FoldOp>(op))
       folds[op]->bindResults();
     else if (isa<PrefixOp>(op))
-      prefixes[op]->addStep(live, /*totalOnly=*/false);
+      prefixes[op]->addStep(tiling.sweep ? point.indices[*tiling.sweep] : 0,
+                            live, /*totalOnly=*/false);
     else if (auto index = dyn_cast<IndexOp>(op))
       scope.widener.bind(index.getResult(), operands.getIndex(index, point));
     else if (auto require = dyn_cast<RequireOp>(op))
@@ -112,7 +119,7 @@ void KernelEmitter::evaluate(const Slice &slice, const Point &point,
 }
 
 Int KernelEmitter::usesWholeVectors() {
-  if (!tiling.isAcrossRows())
+  if (!tiling.isAcrossRows() || staging)
     return aligned;
   Int rows = traversal.extents[*tiling.line];
   if (rows.getConstant() && (rows % tiling.lanes).is(0))
@@ -128,7 +135,9 @@ void KernelEmitter::atRows(function_ref<void(const Point &)> body) {
     return body({traversal.indices});
   builder.ifThen(
       usesWholeVectors(), [&] { body({traversal.indices}); },
-      [&] { body({traversal.indices, traversal.countRows()}); });
+      [&] {
+        body({traversal.indices, traversal.countRows()});
+      });
 }
 
 SmallVector<Prefix *> KernelEmitter::getPrefixes(const Sweep &sweep) {
@@ -148,7 +157,10 @@ void KernelEmitter::prefetch(const Sweep &sweep, const Point &point) {
   if (llvm::hasNItemsOrMore(mains, 2))
     asker = &*std::next(mains.begin()) == &sweep ? Asker::Second : Asker::Other;
   for (BlockArgument argument : sweep.perElement.loads)
-    operands.prefetch(argument.getArgNumber(), point, asker, wholeRows);
+    if (!staging)
+      operands.prefetch(argument.getArgNumber(), point, asker, wholeRows);
+    else if (asker != Asker::Other)
+      staging->prefetch(argument.getArgNumber(), point);
 }
 
 void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
@@ -188,7 +200,7 @@ void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
   for (FoldOp op : sweep.folds)
     folds[op]->addStep(step & (tiling.getRunSteps() - 1), live);
   for (PrefixOp op : sweep.totals)
-    prefixes[op]->addStep(live, /*totalOnly=*/true);
+    prefixes[op]->addStep(position, live, /*totalOnly=*/true);
   AfterStore next = tiling.isAcrossRows() && tiling.sweep
                         ? AfterStore::AnotherRow
                         : AfterStore::ItsNeighbour;
@@ -306,6 +318,19 @@ void KernelEmitter::emitEpilogue() {
   });
 }
 
+void KernelEmitter::emitPanel() {
+  for (auto [number, sweep] : llvm::enumerate(stages.sweeps)) {
+    auto phase = int64_t(number);
+    Int sweeping =
+        select(wholeRows, sweep.totals.empty(), equal(frame.phase, phase));
+    Int merging = !sweep.folds.empty() && !wholeRows && frame.phase > phase;
+    builder.ifThen(sweeping || merging, [&] { emitSweep(sweep, merging); });
+  }
+  Int isLastPhase = wholeRows || equal(frame.phase, std::ssize(stages.sweeps));
+  builder.ifThen(stages.hasEpilogue() && isLastPhase && !frame.teamRank,
+                 [&] { traversal.forEachTile([&] { emitEpilogue(); }); });
+}
+
 void KernelEmitter::emit() {
   evaluate(stages.uniform, {traversal.indices});
   for (Operation &op : tiling.getKernel().getOps()) {
@@ -318,21 +343,19 @@ void KernelEmitter::emit() {
   wholeRows = tiling.sweep ? equal(frame.phase, sfrt::kWholeRows) : 1;
   aligned = operands.areAligned();
 
+  if (tiling.isStaged())
+    staging.emplace(builder, machine, tiling, frame, operands, scope.workspace);
   traversal.forEachPanel([&] {
-    for (auto [number, sweep] : llvm::enumerate(stages.sweeps)) {
-      auto phase = int64_t(number);
-      Int sweeping =
-          select(wholeRows, sweep.totals.empty(), equal(frame.phase, phase));
-      Int merging = !sweep.folds.empty() && !wholeRows && frame.phase > phase;
-      builder.ifThen(sweeping || merging, [&] { emitSweep(sweep, merging); });
-    }
-    Int isLastPhase =
-        wholeRows || equal(frame.phase, std::ssize(stages.sweeps));
-    builder.ifThen(stages.hasEpilogue() && isLastPhase && !frame.teamRank,
-                   [&] { traversal.forEachTile([&] { emitEpilogue(); }); });
+    if (!staging)
+      return emitPanel();
+    traversal.forEachTile([&] {
+      staging->withTile(traversal.indices, traversal.countRows(), [&] {
+        traversal.forEachInsideTile([&] { emitPanel(); });
+      });
+    });
   });
   result.traits.partialBytes = scope.partialBytes;
-  result.traits.workspaceBytes = scope.workspaceBytes;
+  result.traits.workspaceBytes = scope.workspace.getBytes();
 }
 
 FailureOr<EmittedKernel> emitKernel(Machine &machine, const Tiling &tiling,
@@ -348,6 +371,8 @@ FailureOr<EmittedKernel> emitKernel(Machine &machine, const Tiling &tiling,
       result.traits.numOperands, [&](CodeBuilder &builder, Frame frame) {
         if (!tiling.sweep)
           std::tie(frame.teamSize, frame.teamRank) = std::pair(1, 0);
+        if (tiling.isStaged())
+          std::tie(frame.phase, frame.chunk) = std::pair(sfrt::kWholeRows, 0);
         KernelEmitter(builder, machine, frame, tiling, stages, result).emit();
       });
   return result;

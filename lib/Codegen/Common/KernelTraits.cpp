@@ -8,7 +8,8 @@ sfrt::Kernel getKernelTraits(const Tiling &tiling, const Stages &stages) {
   KernelOp kernel = tiling.getKernel();
   sfrt::Kernel traits{};
   traits.numOperands = std::ssize(tiling.getWords());
-  traits.numSweeps = tiling.sweep ? std::ssize(stages.sweeps) : 0;
+  traits.numSweeps =
+      tiling.sweep && !tiling.isStaged() ? std::ssize(stages.sweeps) : 0;
   traits.hasEpilogue = stages.hasEpilogue();
   traits.scans = !kernel.getOps<PrefixOp>().empty();
   traits.folds = !kernel.getOps<FoldOp>().empty();

@@ -2,12 +2,28 @@
 
 #include "LoopNest.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/TypeUtilities.h"
+
 namespace mlir::scanfold {
 
 bool isOrdered(KernelOp kernel) {
   return !kernel.getOps<PrefixOp>().empty() ||
          llvm::any_of(kernel.getOps<FoldOp>(),
                       [](FoldOp fold) { return !fold.getCommutative(); });
+}
+
+/// Integers do not round. Nor does a choice among floats, which only a monoid
+/// with a `step` is trusted to make the same way in every order.
+bool isExact(Operation *monoid) {
+  auto givesFloat = [](Operation &each) {
+    return llvm::any_of(each.getResultTypes(), llvm::IsaPred<FloatType>);
+  };
+  return !givesFloat(*monoid) ||
+         (!monoid->getRegion(1).empty() &&
+          llvm::all_of(monoid->getRegion(0).getOps(), [&](Operation &each) {
+            return isa<arith::SelectOp>(each) || !givesFloat(each);
+          }));
 }
 
 LoopNest::LoopNest(KernelOp kernel) : kernel(kernel) {
@@ -41,6 +57,42 @@ bool LoopNest::canUnroll() const {
   if (loops.size() < 2 || inner.size < 2 || inner.size > 64)
     return false;
   return !inner.swept || countSwept() == 1 || !isOrdered(kernel);
+}
+
+int64_t LoopNest::getBoundInside(unsigned loop) const {
+  SmallVector<int64_t> axes;
+  uint64_t size = 1;
+  for (const Loop &inner : llvm::drop_begin(loops, loop + 1)) {
+    llvm::append_range(axes, inner.axes);
+    size = llvm::SaturatingMultiply<uint64_t>(size, inner.size);
+  }
+  int64_t bound = size && size < INT64_MAX ? int64_t(size) : INT64_MAX;
+  for (const OperandLayout &operand : operands)
+    bound = std::min(bound, operand.getBound(axes));
+  return bound;
+}
+
+bool LoopNest::canStage(unsigned vectorLoop) const {
+  ArrayRef<Loop> inner = ArrayRef(loops).drop_front(vectorLoop + 1);
+  if (inner.empty() || inner.size() > 2 || !inner.front().swept ||
+      countSwept() != 1 || getBoundInside(vectorLoop) > kBriefAxes)
+    return false;
+
+  for (auto [index, operand] : llvm::enumerate(operands)) {
+    if (getStride(index, vectorLoop) == 0)
+      continue;
+    auto moving = llvm::filter_to_vector(inner, [&](const Loop &loop) {
+      return operand.getStride(loop.axes.back()) != 0;
+    });
+    Value value = getKernel().getInputOrResult(index);
+    if (isa<ComplexType>(getElementTypeOrSelf(value)) ||
+        (!moving.empty() &&
+         operand.getStride(moving.back().axes.back()) != 1) ||
+        (moving.size() == 2 &&
+         !operand.canMerge(moving[0].axes.back(), moving[1].axes.front())))
+      return false;
+  }
+  return true;
 }
 
 bool LoopNest::sweepsInOrder() const {

@@ -9,6 +9,8 @@ namespace mlir::scanfold {
 
 /// Whether some combiner needs its elements in order.
 bool isOrdered(KernelOp kernel);
+/// Whether a fold or prefix gives the same bits however elements are grouped.
+bool isExact(Operation *monoid);
 
 struct Loop {
   /// The kernel's axes that merged into it, outermost first.
@@ -30,6 +32,11 @@ public:
   std::optional<int64_t> getStride(unsigned operand, unsigned loop) const;
   /// Whether the innermost loop can be unrolled, with vectors along the next.
   bool canUnroll() const;
+  /// The most points that the loops inside this one have, or INT64_MAX.
+  int64_t getBoundInside(unsigned loop) const;
+  /// Whether tiles along this loop can be staged. Inside it must be the only
+  /// swept loop and at most one other, both brief and without gaps.
+  bool canStage(unsigned vectorLoop) const;
   /// Whether a sweep meets a row's elements in the order of their indices.
   bool sweepsInOrder() const;
 

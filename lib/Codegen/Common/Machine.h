@@ -14,7 +14,7 @@ namespace mlir::scanfold {
 struct Frame {
   Int phase, first, count, panelTiles, chunk, chunks, chunkRuns;
   Value partials, failure, workspace;
-  Int span = 1;
+  Int span = 1, stream = 0;
   /// The threads that share a tile. Rank `r` takes part `r` of every step.
   Int teamSize = 1, teamRank = 0;
   /// i64 values.

@@ -81,6 +81,15 @@ Operands::Operands(CodeBuilder &builder, Machine &machine, const Tiling &tiling,
       applyReverse(tensors[operand]);
 }
 
+void Operands::redirect(unsigned operand, Value pointer,
+                        ArrayRef<Int> strides) {
+  Tensor &tensor = tensors[operand];
+  tensor.pointer = pointer;
+  tensor.base = 0;
+  tensor.strides.assign(strides);
+  applyReverse(tensor);
+}
+
 int64_t Operands::Block::find(int64_t lane, int64_t copy, int64_t part) const {
   int64_t offset = lane * laneStride.getConstant().value_or(0) +
                    copy * copyStride.getConstant().value_or(0);
@@ -180,7 +189,8 @@ void Operands::storeLanes(Value vector, Value pointer, Int stride,
     Int hasFewTails = machine.hasTeams() || length > kRowsWorthStreaming ||
                       !(length % tiling.lanes);
     return builder.ifThen(
-        !count && next != AfterStore::Reuse && hasFewTails,
+        !count && next != AfterStore::Reuse && !tiling.isStaged() &&
+            hasFewTails,
         [&] {
           machine.store(builder, vector, pointer,
                         next == AfterStore::ItsNeighbour);
@@ -241,20 +251,6 @@ Pack Operands::load(unsigned operand, const Point &point) {
   return pack;
 }
 
-static Value concatenate(CodeBuilder &builder, ArrayRef<Value> vectors) {
-  if (vectors.size() == 1)
-    return vectors.front();
-  size_t half = llvm::bit_ceil(vectors.size()) / 2;
-  Value first = concatenate(builder, vectors.take_front(half));
-  Value second = concatenate(builder, vectors.drop_front(half));
-  int64_t lanes = getLanes(first), rest = getLanes(second);
-  // Operands of unequal length would be shuffled one lane at a time.
-  second = builder.shuffle(second, second, lanes, [&](int64_t lane) {
-    return lane < rest ? lane : -1;
-  });
-  return builder.shuffle(first, second, lanes + rest, std::identity());
-}
-
 void Operands::store(unsigned operand, const Pack &pack, const Point &point,
                      AfterStore next) {
   const Tensor &tensor = tensors[operand];
@@ -286,7 +282,7 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
       sources[block.find(source % block.lanes, vector % block.copies,
                          vector / block.copies)] = source;
     }
-    Value all = concatenate(builder, vectors);
+    Value all = builder.concatenate(vectors);
     return storeLanes(
         builder.createOrFold<vector::ShuffleOp>(all, all, sources),
         builder.offset(origin, block.start), block.partBytes,

@@ -21,10 +21,29 @@ enum class AfterStore : uint8_t { ItsNeighbour, AnotherRow, Reuse };
 
 class Operands {
 public:
+  /// A number that is linear in the loops' indices: an address or an index.
+  struct Linear {
+    Int base;
+    SmallVector<Int> strides;
+    Int at(ArrayRef<Int> indices) const;
+  };
+  struct Tensor : Linear {
+    Value pointer;
+    /// A part of an element, as it is in memory, and how many parts it has.
+    Type part;
+    int64_t parts;
+    bool isBool;
+  };
+
   Operands(CodeBuilder &builder, Machine &machine, const Tiling &tiling,
            const Frame &frame);
 
   ArrayRef<Int> getExtents() const { return extents; }
+  const Tensor &getTensor(unsigned operand) const {
+    return tensors.at(operand);
+  }
+  /// From now on, finds the operand elsewhere.
+  void redirect(unsigned operand, Value pointer, ArrayRef<Int> strides);
   /// Whether whole vectors of every operand are as aligned as the machine
   /// needs.
   Int areAligned();
@@ -41,19 +60,6 @@ public:
   }
 
 private:
-  /// A number that is linear in the loops' indices: an address or an index.
-  struct Linear {
-    Int base;
-    SmallVector<Int> strides;
-    Int at(ArrayRef<Int> indices) const;
-  };
-  struct Tensor : Linear {
-    Value pointer;
-    /// A part of an element, as it is in memory, and how many parts it has.
-    Type part;
-    int64_t parts;
-    bool isBool;
-  };
   /// How an operand's elements at one point lie in memory.
   struct Block {
     int64_t lanes, copies;

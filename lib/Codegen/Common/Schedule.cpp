@@ -24,6 +24,9 @@ static LogicalResult checkSchedule(const LoopNest &nest,
       llvm::any_of(inner, [](const Loop &loop) { return loop.swept; }))
     return kernel.emitOpError(
         "would combine out of order along this vector_loop");
+  if (schedule.getStaged() &&
+      (machine.hasTeams() || !nest.canStage(schedule.getVectorLoop())))
+    return kernel.emitOpError("cannot be staged along this vector_loop");
   if (machine.hasTeams() && schedule.getPanel() > 1)
     return kernel.emitOpError("cannot have a panel on a GPU");
   return success();

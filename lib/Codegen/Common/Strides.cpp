@@ -21,7 +21,7 @@ OperandLayout::OperandLayout(Value value, AffineMap map,
     auto axis = dyn_cast<AffineDimExpr>(map.getResult(entry.axis));
     int64_t size = cast<ShapedType>(value.getType()).getDimSize(entry.axis);
     Dimension dimension{axis ? int64_t(axis.getPosition()) : -1,
-                        size > 0 ? size : entry.size,
+                        size > 0 ? size : entry.size, entry.bound,
                         entry.stride == Stride::Packed};
     if (entry.stride == Stride::Unit)
       dimension.stride = 1;
@@ -74,6 +74,16 @@ bool OperandLayout::canMerge(int64_t outer, int64_t inner) const {
       break;
   }
   return false;
+}
+
+int64_t OperandLayout::getBound(ArrayRef<int64_t> axes) const {
+  size_t numInside = 0;
+  for (const Dimension &dimension : llvm::reverse(dimensions)) {
+    numInside += llvm::is_contained(axes, dimension.axis);
+    if (numInside == axes.size() && dimension.bound)
+      return dimension.bound;
+  }
+  return INT64_MAX;
 }
 
 SmallVector<int64_t> getStaticExtents(KernelOp kernel,

@@ -23,12 +23,14 @@ public:
   std::optional<int64_t> getStride(int64_t axis) const;
   /// Whether one loop can walk both axes.
   bool canMerge(int64_t outer, int64_t inner) const;
+  /// The most elements that these axes hold together, or INT64_MAX.
+  int64_t getBound(ArrayRef<int64_t> axes) const;
 
 private:
   struct Dimension {
     /// The kernel axis that indexes it, or -1.
     int64_t axis;
-    int64_t size;
+    int64_t size, bound;
     bool packed;
     std::optional<int64_t> stride;
   };

@@ -13,6 +13,8 @@ Tiling::Tiling(KernelOp kernel)
   unsigned numLoops = getLoops().size();
   if (schedule.getUnrolled() > 1)
     unrolled = --numLoops;
+  else if (isStaged() && !getLoops().back().swept)
+    insideTile = --numLoops;
   for (unsigned loop : llvm::seq(numLoops))
     if (loop != vectorLoop)
       (getLoops()[loop].swept ? outerSwept : outerKept).push_back(loop);
@@ -24,6 +26,9 @@ Tiling::Tiling(KernelOp kernel)
 }
 
 int64_t Tiling::getRunSteps() const {
+  static_assert(kBriefAxes <= 127, "a reduction's `step` allows no more");
+  if (isStaged())
+    return llvm::bit_ceil<uint64_t>(kBriefAxes);
   int64_t perStep = isUnrolledSwept() ? schedule.getUnrolled() : 1;
   int64_t elements = schedule.getPanel() == 1
                          ? std::min<int64_t>(schedule.getBurst(), 64)
@@ -59,6 +64,8 @@ Tiling::Work Tiling::getWork(ArrayRef<Int> extents) const {
     work.lines = work.lines * extents[loop];
   for (unsigned loop : outerSwept)
     work.sweeps = work.sweeps * extents[loop];
+  if (insideTile)
+    work.sweeps = extents[*insideTile];
   return work;
 }
 

@@ -21,6 +21,7 @@ struct Word {
 ///     kept:   outer kept loops ... the *line*, which is cut into tiles
 ///     swept:  outer swept loops ... the *sweep*, which is cut into steps
 ///     the unrolled loop, kept or swept
+///     a kept loop inside a staged tile
 ///
 /// The lanes of a vector lie along the line or along the sweep.
 class Tiling : public LoopNest {
@@ -29,11 +30,13 @@ public:
 
   ScheduleAttr schedule;
   SmallVector<unsigned> outerKept, outerSwept;
-  std::optional<unsigned> line, sweep, unrolled;
+  std::optional<unsigned> line, sweep, unrolled, insideTile;
   unsigned vectorLoop;
   int64_t lanes;
 
   bool isAcrossRows() const { return line == vectorLoop; }
+  /// A staged row is one run, and is never split.
+  bool isStaged() const { return schedule.getStaged(); }
   int64_t getTileRows() const { return isAcrossRows() ? lanes : 1; }
   int64_t getStepLength() const { return isAcrossRows() ? 1 : lanes; }
   bool isUnrolledSwept() const {
@@ -43,7 +46,8 @@ public:
   int64_t getRowCopies() const {
     return isUnrolledSwept() ? 1 : schedule.getUnrolled();
   }
-  /// A run adds at most 64 elements to a lane. With no panel, it is one burst.
+  /// A run adds at most 64 elements to a lane, unless it is a staged row. With
+  /// no panel, it is one burst.
   int64_t getRunSteps() const;
 
   /// Everything about the launch that is not known at compile time.

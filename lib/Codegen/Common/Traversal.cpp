@@ -34,6 +34,15 @@ void Traversal::forEachTile(function_ref<void()> body) {
   });
 }
 
+void Traversal::forEachInsideTile(function_ref<void()> body) {
+  if (!tiling.insideTile)
+    return body();
+  builder.repeat(0, extents[*tiling.insideTile], [&](Int index) {
+    indices[*tiling.insideTile] = index;
+    body();
+  });
+}
+
 void Traversal::forEachPanel(function_ref<void()> body) {
   bool single = tiling.schedule.getPanel() == 1 || work.lineTiles.is(1);
   Int panelTiles = single ? 1 : frame.panelTiles;
@@ -109,7 +118,7 @@ void Traversal::forEachRun(Int first, Int count, const Counter *stop,
 
 void Traversal::forEachBurst(Steps run, function_ref<void(Steps)> body) {
   int64_t burst = tiling.schedule.getBurst();
-  if (burst >= tiling.getRunSteps())
+  if (tiling.isStaged() || burst >= tiling.getRunSteps())
     return body(run);
   // The rows of a narrow panel lie close together, and make one stream.
   Int isNarrow = numTiles <= kNarrowPanelTiles;

@@ -22,12 +22,15 @@ public:
 
   void forEachPanel(function_ref<void()> body);
   void forEachTile(function_ref<void()> body);
+  void forEachInsideTile(function_ref<void()> body);
   /// Visits `count` of a row's runs, or stops once `body` has set `stop`.
   void forEachRun(Int first, Int count, const Counter *stop,
                   function_ref<void(Int run, Steps steps)> body);
   void forEachBurst(Steps run, function_ref<void(Steps)> body);
 
-  Int countRuns() const { return work.sweeps * sweepRuns; }
+  Int countRuns() const {
+    return tiling.isStaged() ? 1 : work.sweeps * sweepRuns;
+  }
   /// The index in the sweep of this thread's part of a step.
   Int getPosition(Int step) const {
     return (step * frame.teamSize + frame.teamRank) * tiling.getStepLength();

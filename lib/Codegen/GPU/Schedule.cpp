@@ -45,7 +45,8 @@ ScheduleAttr chooseGpuSchedule(const LoopNest &nest) {
   if (const Loop &loop = loops[vectorLoop]; !loop.swept && loop.size)
     lanes = std::min(lanes, int64_t(llvm::bit_ceil<uint64_t>(loop.size)));
   return ScheduleAttr::get(kernel.getContext(), vectorLoop, lanes, unrolled,
-                           kRunElements, /*panel=*/1, rowLanes);
+                           kRunElements, /*panel=*/1, rowLanes,
+                           /*staged=*/false);
 }
 
 } // namespace mlir::scanfold
