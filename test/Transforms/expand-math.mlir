@@ -40,8 +40,8 @@ func.func @brain_floats(%x: f32) -> f32 {
 }
 
 // CHECK-LABEL: @double_to_half
-// CHECK: arith.truncf %arg0 : f64 to f32
-// CHECK: arith.ori
+// CHECK: arith.ori {{.*}} : i64
+// CHECK: arith.truncf %{{.*}} : f64 to f32
 // NATIVE: arith.truncf %{{.*}} : f32 to f16
 // SOFT-NOT: arith.truncf
 // SOFT: arith.bitcast %{{.*}} : i16 to f16

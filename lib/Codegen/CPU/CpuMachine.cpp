@@ -1,5 +1,6 @@
 // The CPU as a machine: one thread has a whole task, and no team.
 
+#include "../Common/Lookahead.h"
 #include "../Common/Machine.h"
 #include "Schedule.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -79,7 +80,7 @@ public:
   }
   unsigned getAlignment(Type) const override { return 1; }
   void store(CodeBuilder &builder, Value value, Value pointer,
-             bool wholeLines) override;
+             StoreHints hints) override;
   Value loadSome(CodeBuilder &builder, VectorType type, Value pointer,
                  Int stride, Int count, Value end) override;
   void storeSome(CodeBuilder &builder, Value vector, Value pointer, Int stride,
@@ -148,19 +149,24 @@ void CpuMachine::emitFunction(
 /// A streaming store does not read the line that it overwrites, but it must be
 /// aligned, and it is slow unless the whole line follows at once.
 void CpuMachine::store(CodeBuilder &builder, Value value, Value pointer,
-                       bool wholeLines) {
+                       StoreHints hints) {
   int64_t bytes = getBytes(value.getType());
   int64_t alignment =
-      std::min(bytes & -bytes,
-               wholeLines ? int64_t(target.vectorBytes) : kCacheLineBytes);
-  bool mayStream = alignment >= (wholeLines ? 16 : kCacheLineBytes);
+      std::min(bytes & -bytes, hints.hasNeighbours ? int64_t(target.vectorBytes)
+                                                   : kCacheLineBytes);
+  bool mayStream = alignment >= (hints.hasNeighbours ? 16 : kCacheLineBytes);
   builder.ifThen(
-      mayStream && stream && !(getAddress(builder, pointer) & (alignment - 1)),
+      mayStream && stream && !hints.isCached &&
+          !(getAddress(builder, pointer) & (alignment - 1)),
       [&] {
         LLVM::StoreOp::create(builder, value, pointer, alignment,
                               /*isVolatile=*/false, /*isNonTemporal=*/true);
       },
-      [&] { builder.store(value, pointer, 1); });
+      [&] {
+        builder.store(value, pointer, 1);
+        if (hints.hasNeighbours)
+          prefetch(builder, builder.offset(pointer, kNearBytes), bytes, 0);
+      });
 }
 
 Value CpuMachine::loadSome(CodeBuilder &builder, VectorType type, Value pointer,
@@ -220,7 +226,8 @@ LLVM::GlobalOp CpuMachine::getStripeTable(CodeBuilder &builder) {
   return stripeTable = LLVM::GlobalOp::create(
              builder,
              LLVM::LLVMArrayType::get(builder.getI32Type(), distances.size()),
-             /*isConstant=*/true, LLVM::Linkage::Private, "scanfold.stripes",
+             /*isConstant=*/true, LLVM::Linkage::Private,
+             (function.getName() + ".stripes").str(),
              builder.getI32TensorAttr(distances));
 }
 

@@ -269,6 +269,19 @@ void Fold::bindResults() {
 // Prefix
 //===----------------------------------------------------------------------===//
 
+/// Whether each component is one operation on its two namesakes. Such a
+/// combiner costs less than a blend, and cannot make a NaN out of the identity.
+static bool isComponentwise(Region &combiner) {
+  Block &body = combiner.front();
+  ValueRange results = body.getTerminator()->getOperands();
+  return llvm::all_of(llvm::seq(results.size()), [&](size_t index) {
+    Operation *op = results[index].getDefiningOp();
+    Value namesakes[] = {body.getArgument(index),
+                         body.getArgument(results.size() + index)};
+    return op && llvm::equal(op->getOperands(), namesakes);
+  });
+}
+
 Prefix::Prefix(Scope &scope, PrefixOp op)
     : Accumulator(scope, op, /*keepsLanes=*/false),
       exclusive(op.getExclusive()), previous(builder, shape) {
@@ -359,7 +372,10 @@ void Prefix::addStep(Int position, Value live, bool totalOnly) {
 
   State local = exclusive ? identity : elements, total = elements;
   if (alongLanes) {
-    local = scanLanes(builder, elements, tiling.lanes, stepper());
+    local =
+        isComponentwise(op->getRegion(mayStep))
+            ? scanLanes(builder, elements, tiling.lanes, stepper(), identity)
+            : scanLanes(builder, elements, tiling.lanes, stepper());
     total = mapState(local, [&](Value value) {
       return builder.createOrFold<vector::ExtractOp>(
           builder.broadcast(value, tiling.lanes), tiling.lanes - 1);

@@ -14,6 +14,8 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
@@ -130,6 +132,57 @@ void Backend::optimize(llvm::Module &module) {
   passes.run(module, moduleAnalyses);
 }
 
+/// Together a third of the time of a CPU's code generator, and no gain for
+/// loops that come with their own pointer increments.
+constexpr StringRef kSkippedPasses[] = {"canon-freeze",
+                                        "consthoist",
+                                        "early-ifcvt",
+                                        "early-tailduplication",
+                                        "expand-memcmp",
+                                        "livedebugvalues",
+                                        "loop-reduce",
+                                        "lrshrink",
+                                        "machine-combiner",
+                                        "machine-latecleanup",
+                                        "machine-sink",
+                                        "machinelicm",
+                                        "mergeicmps",
+                                        "objc-arc-contract",
+                                        "partially-inline-libcalls",
+                                        "post-RA-sched",
+                                        "postra-machine-sink",
+                                        "replace-with-veclib",
+                                        "shrink-wrap",
+                                        "stack-coloring",
+                                        "tailduplication",
+                                        "x86-avoid-sfb",
+                                        "x86-cf-opt",
+                                        "x86-cmov-conversion",
+                                        "x86-domain-reassignment",
+                                        "x86-fixup-bw-insts",
+                                        "x86-fixup-leas",
+                                        "x86-lvi-load",
+                                        "x86-optimize-leas"};
+
+namespace {
+/// LLVM's own switches for these passes would apply to the whole process.
+struct CodegenPasses : llvm::legacy::PassManager {
+  explicit CodegenPasses(const llvm::Triple &triple)
+      : isLean(!triple.isGPU()) {}
+
+  void add(llvm::Pass *pass) override {
+    const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (isLean && info &&
+        llvm::is_contained(kSkippedPasses, info->getPassArgument()))
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+
+  bool isLean;
+};
+} // namespace
+
 static void collectError(const llvm::DiagnosticInfo *info, void *errors) {
   if (info->getSeverity() != llvm::DS_Error)
     return;
@@ -141,7 +194,7 @@ static void collectError(const llvm::DiagnosticInfo *info, void *errors) {
 llvm::Expected<std::string> Backend::emit(llvm::Module &module, Output output) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
+  CodegenPasses passes(machine->getTargetTriple());
   if (machine->addPassesToEmitFile(passes, stream, nullptr,
                                    output == Output::Object
                                        ? llvm::CodeGenFileType::ObjectFile

@@ -38,7 +38,8 @@ public:
               tiling,           frame,
               operands,         traversal,
               Widener(builder), Workspace(builder, frame.workspace)},
-        numInputs(tiling.getKernel().getInputs().size()) {}
+        numInputs(tiling.getKernel().getInputs().size()),
+        parking(tiling.getKernel().getMaps().size()) {}
 
   void emit();
 
@@ -46,6 +47,7 @@ private:
   void emitPanel();
   void emitSweep(const Sweep &sweep, Int merging);
   void emitBurst(const Sweep &sweep, Steps steps);
+  void emitSteps(const Sweep &sweep, Int first, Int count, bool whole);
   void emitStep(const Sweep &sweep, Int step, bool whole);
   void prefetch(const Sweep &sweep, const Point &point);
   void emitEpilogue();
@@ -53,6 +55,7 @@ private:
   void check(RequireOp op, const Point &point);
   SmallVector<Prefix *> getPrefixes(const Sweep &sweep);
 
+  Int getParkingDistance();
   Int usesWholeVectors();
   /// Emits `body` for the current tile's rows, as a whole vector or a partial.
   void atRows(function_ref<void(const Point &)> body);
@@ -67,6 +70,8 @@ private:
   Traversal traversal;
   Scope scope;
   unsigned numInputs;
+  /// A further operand, for where the parked value waits.
+  unsigned parking;
 
   DenseMap<Operation *, std::unique_ptr<Fold>> folds;
   DenseMap<Operation *, std::unique_ptr<Prefix>> prefixes;
@@ -118,6 +123,14 @@ void KernelEmitter::evaluate(const Slice &slice, const Point &point,
   }
 }
 
+/// Rows that are swept one at a time all park in the last of them. That stays
+/// in the cache, and the others' results can then bypass it.
+Int KernelEmitter::getParkingDistance() {
+  if (tiling.isAcrossRows() || !tiling.line || tiling.schedule.getPanel() > 1)
+    return 0;
+  return select(wholeRows && frame.stream, traversal.panelsLeftInLine, 0);
+}
+
 Int KernelEmitter::usesWholeVectors() {
   if (!tiling.isAcrossRows() || staging)
     return aligned;
@@ -135,9 +148,7 @@ void KernelEmitter::atRows(function_ref<void(const Point &)> body) {
     return body({traversal.indices});
   builder.ifThen(
       usesWholeVectors(), [&] { body({traversal.indices}); },
-      [&] {
-        body({traversal.indices, traversal.countRows()});
-      });
+      [&] { body({traversal.indices, traversal.countRows()}); });
 }
 
 SmallVector<Prefix *> KernelEmitter::getPrefixes(const Sweep &sweep) {
@@ -189,25 +200,40 @@ void KernelEmitter::emitStep(const Sweep &sweep, Int step, bool whole) {
 
   if (whole)
     prefetch(sweep, point);
-  unsigned parking = numInputs + stages.parkedIn;
   if (sweep.unparks)
     scope.widener.bind(stages.parked, operands.load(parking, point));
   evaluate(sweep.perElement, point, live);
   if (sweep.parks)
     operands.store(parking, scope.widener.lookup(stages.parked), point,
-                   AfterStore::Reuse);
+                   {.isCached = 1});
 
   for (FoldOp op : sweep.folds)
     folds[op]->addStep(step & (tiling.getRunSteps() - 1), live);
   for (PrefixOp op : sweep.totals)
     prefixes[op]->addStep(position, live, /*totalOnly=*/true);
-  AfterStore next = tiling.isAcrossRows() && tiling.sweep
-                        ? AfterStore::AnotherRow
-                        : AfterStore::ItsNeighbour;
   for (unsigned index : sweep.stores)
-    operands.store(
-        numInputs + index, scope.widener.lookup(stages.getStored(index)), point,
-        sweep.unparks && index == stages.parkedIn ? AfterStore::Reuse : next);
+    operands.store(numInputs + index,
+                   scope.widener.lookup(stages.getStored(index)), point,
+                   {.hasNeighbours = !tiling.isAcrossRows() || !tiling.sweep,
+                    .isCached = sweep.unparks && index == stages.parkedIn &&
+                                !getParkingDistance()});
+}
+
+void KernelEmitter::emitSteps(const Sweep &sweep, Int first, Int count,
+                              bool whole) {
+  auto body = [&](Int step) { emitStep(sweep, step, whole); };
+  if (!whole || !tiling.sweep || machine.hasTeams())
+    return builder.repeat(first, count, body);
+  SmallVector<unsigned> moving;
+  for (BlockArgument argument : sweep.perElement.loads)
+    moving.push_back(argument.getArgNumber());
+  for (unsigned index : sweep.stores)
+    moving.push_back(numInputs + index);
+  if (sweep.parks || sweep.unparks)
+    moving.push_back(parking);
+  Point start{traversal.indices};
+  start.indices[*tiling.sweep] = traversal.getPosition(first);
+  operands.walk(moving, start, tiling.getStepLength(), first, count, body);
 }
 
 void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
@@ -216,22 +242,18 @@ void KernelEmitter::emitBurst(const Sweep &sweep, Steps steps) {
   for (Prefix *prefix : getPrefixes(sweep))
     prefix->enterBurst();
 
-  auto emitSteps = [&](Int first, Int count, bool whole) {
-    builder.repeat(first, count,
-                   [&](Int step) { emitStep(sweep, step, whole); });
-  };
   if (tiling.isAcrossRows() && !machine.hasTeams()) {
     atRows([&](const Point &rows) {
       evaluate(sweep.perRow, rows);
-      emitSteps(steps.first, steps.count, !rows.count);
+      emitSteps(sweep, steps.first, steps.count, !rows.count);
     });
   } else {
     evaluate(sweep.perRow, {traversal.indices, traversal.countRows()});
     Int whole = select(usesWholeVectors(), steps.whole, 0);
-    emitSteps(steps.first, whole, true);
+    emitSteps(sweep, steps.first, whole, true);
     // One thread has one partial step at most, and its mask serves every row.
     if (machine.hasTeams())
-      emitSteps(steps.first + whole, steps.count - whole, false);
+      emitSteps(sweep, steps.first + whole, steps.count - whole, false);
     else if (!(traversal.work.sweepLength.getConstant() &&
                (traversal.work.sweepLength % tiling.lanes).is(0)))
       builder.ifThen(whole < steps.count,
@@ -313,12 +335,14 @@ void KernelEmitter::emitEpilogue() {
     evaluate(stages.epilogue, point);
     for (unsigned index : stages.rowStores)
       operands.store(numInputs + index,
-                     scope.widener.lookup(stages.getStored(index)), point,
-                     AfterStore::ItsNeighbour);
+                     scope.widener.lookup(stages.getStored(index)), point, {});
   });
 }
 
 void KernelEmitter::emitPanel() {
+  if (stages.parked)
+    operands.setAlias(parking, numInputs + stages.parkedIn,
+                      getParkingDistance());
   for (auto [number, sweep] : llvm::enumerate(stages.sweeps)) {
     auto phase = int64_t(number);
     Int sweeping =

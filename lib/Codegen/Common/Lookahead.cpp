@@ -4,9 +4,6 @@
 
 namespace mlir::scanfold {
 
-/// About what a core reads in the latency of memory. On Zen 2, 512 bytes leave
-/// narrow loads waiting, and 2048 are a fifth slower for all.
-constexpr int64_t kNearBytes = 768;
 /// Two rows of this many elements still fit in the caches near a core.
 constexpr int64_t kCachedRowLength = 1 << 17;
 /// Beyond those caches.

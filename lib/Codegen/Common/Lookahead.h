@@ -7,6 +7,10 @@
 
 namespace mlir::scanfold {
 
+/// About what a core reads in the latency of memory. On Zen 2, 512 bytes leave
+/// narrow loads waiting, and 2048 are a fifth slower for all.
+constexpr int64_t kNearBytes = 768;
+
 struct Lookahead {
   /// The bytes from an element to the one to ask for.
   Int distance;

@@ -21,6 +21,14 @@ struct Frame {
   SmallVector<Value> operands;
 };
 
+/// What decides whether a store may bypass the cache.
+struct StoreHints {
+  /// Whether the stores before and after it fill its cache lines.
+  bool hasNeighbours = true;
+  /// Whether its lines are in the cache, or other stores will bring them there.
+  Int isCached = 0;
+};
+
 class Machine {
 public:
   /// Returns null, with an error at `op`, if there is no such target.
@@ -54,9 +62,8 @@ public:
   virtual Type getPointerType(MLIRContext *context) const = 0;
   /// The alignment that `load` and `store` need for a scalar or a vector.
   virtual unsigned getAlignment(Type type) const = 0;
-  /// `wholeLines` says that the neighbouring stores will fill the cache line.
   virtual void store(CodeBuilder &builder, Value value, Value pointer,
-                     bool wholeLines) = 0;
+                     StoreHints hints) = 0;
   /// Access the first `count` lanes, which lie `stride` bytes apart, with any
   /// alignment. A load may read the bytes that follow them, up to `end`.
   virtual Value loadSome(CodeBuilder &builder, VectorType type, Value pointer,

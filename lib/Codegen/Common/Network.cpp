@@ -55,6 +55,22 @@ State scanLanes(CodeBuilder &builder, State state, int64_t lanes,
   return state;
 }
 
+State scanLanes(CodeBuilder &builder, State state, int64_t lanes,
+                Combine combine, const State &neutral) {
+  for (int64_t distance = 1; distance < lanes; distance *= 2) {
+    State earlier = zipStates(state, neutral, [&](Value value, Value fill) {
+      value = builder.broadcast(value, lanes);
+      return builder.shuffle(
+          value, builder.broadcast(fill, lanes), lanes, [&](int64_t lane) {
+            return lane & distance ? getSklanskySource(lane, distance)
+                                   : lanes + lane;
+          });
+    });
+    state = combine(earlier, state);
+  }
+  return state;
+}
+
 State shiftLanes(CodeBuilder &builder, const State &state, int64_t lanes,
                  const State &first) {
   return zipStates(state, first, [&](Value value, Value fill) {

@@ -24,6 +24,10 @@ State reduceLanes(CodeBuilder &builder, State state, int64_t lanes,
 ///     a   ab  abc abcd
 State scanLanes(CodeBuilder &builder, State state, int64_t lanes,
                 Combine combine);
+/// The same, with no blends: a lane that has no partner combines with
+/// `neutral`.
+State scanLanes(CodeBuilder &builder, State state, int64_t lanes,
+                Combine combine, const State &neutral);
 
 /// Moves each lane up by one, and puts `first` in lane 0.
 State shiftLanes(CodeBuilder &builder, const State &state, int64_t lanes,

@@ -90,6 +90,38 @@ void Operands::redirect(unsigned operand, Value pointer,
   applyReverse(tensor);
 }
 
+void Operands::setAlias(unsigned alias, unsigned operand, Int distance) {
+  Tensor tensor = tensors[operand];
+  if (tiling.line)
+    tensor.base = tensor.base + distance * tensor.strides[*tiling.line];
+  tensors[alias] = tensor;
+}
+
+Value Operands::getAddress(unsigned operand, const Point &point) {
+  const Tensor &tensor = tensors[operand];
+  if (Value cursor = cursors.lookup(operand))
+    return builder.load(tensor.pointer.getType(), cursor);
+  return builder.offset(tensor.pointer, tensor.at(point.indices));
+}
+
+void Operands::walk(ArrayRef<unsigned> moving, const Point &start,
+                    Int stepLength, Int first, Int count,
+                    function_ref<void(Int)> body) {
+  for (unsigned operand : moving) {
+    Value address = getAddress(operand, start);
+    cursors[operand] = builder.allocate(address.getType());
+    builder.store(address, cursors[operand]);
+  }
+  builder.repeat(first, count, [&](Int step) {
+    body(step);
+    for (auto [operand, cursor] : cursors) {
+      Int stride = tensors[operand].strides[*tiling.sweep] * stepLength;
+      builder.store(builder.offset(getAddress(operand, start), stride), cursor);
+    }
+  });
+  cursors.clear();
+}
+
 int64_t Operands::Block::find(int64_t lane, int64_t copy, int64_t part) const {
   int64_t offset = lane * laneStride.getConstant().value_or(0) +
                    copy * copyStride.getConstant().value_or(0);
@@ -175,7 +207,7 @@ Value Operands::loadLanes(const Tensor &tensor, VectorType type, Value pointer,
 }
 
 void Operands::storeLanes(Value vector, Value pointer, Int stride,
-                          std::optional<Int> count, AfterStore next) {
+                          std::optional<Int> count, StoreHints hints) {
   std::optional<int64_t> known =
       count ? count->getConstant() : getLanes(vector);
   Type part = getElementTypeOrSelf(vector);
@@ -184,22 +216,15 @@ void Operands::storeLanes(Value vector, Value pointer, Int stride,
   if (!known)
     return machine.storeSome(builder, vector, pointer, stride, *count);
   if (stride.is(getElementBytes(part))) {
+    if (count || tiling.isStaged())
+      return builder.store(
+          builder.shuffle(vector, vector, *known, std::identity()), pointer,
+          machine.getAlignment(part));
     // A tail goes through the cache, and is slow in a line that does not.
     Int length = extents[tiling.vectorLoop];
-    Int hasFewTails = machine.hasTeams() || length > kRowsWorthStreaming ||
-                      !(length % tiling.lanes);
-    return builder.ifThen(
-        !count && next != AfterStore::Reuse && !tiling.isStaged() &&
-            hasFewTails,
-        [&] {
-          machine.store(builder, vector, pointer,
-                        next == AfterStore::ItsNeighbour);
-        },
-        [&] {
-          builder.store(
-              builder.shuffle(vector, vector, *known, std::identity()), pointer,
-              machine.getAlignment(count ? part : vector.getType()));
-        });
+    hints.isCached = hints.isCached ||
+                     (length <= kRowsWorthStreaming && length % tiling.lanes);
+    return machine.store(builder, vector, pointer, hints);
   }
   for (int64_t lane : llvm::seq(*known)) {
     Value element = vector::ExtractOp::create(builder, vector, lane);
@@ -217,7 +242,7 @@ Pack Operands::load(unsigned operand, const Point &point) {
     return scalars[operand];
   const Tensor &tensor = tensors[operand];
   Block block = describe(tensor, point);
-  Value origin = builder.offset(tensor.pointer, tensor.at(point.indices));
+  Value origin = getAddress(operand, point);
   Value wide;
   if (block.dense)
     wide = loadLanes(tensor, block.type, builder.offset(origin, block.start),
@@ -252,10 +277,10 @@ Pack Operands::load(unsigned operand, const Point &point) {
 }
 
 void Operands::store(unsigned operand, const Pack &pack, const Point &point,
-                     AfterStore next) {
+                     StoreHints hints) {
   const Tensor &tensor = tensors[operand];
   Block block = describe(tensor, point);
-  Value origin = builder.offset(tensor.pointer, tensor.at(point.indices));
+  Value origin = getAddress(operand, point);
 
   SmallVector<Value> vectors;
   for (int64_t part : llvm::seq(block.parts)) {
@@ -286,7 +311,7 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
     return storeLanes(
         builder.createOrFold<vector::ShuffleOp>(all, all, sources),
         builder.offset(origin, block.start), block.partBytes,
-        scale(point.count, std::ssize(vectors)), next);
+        scale(point.count, std::ssize(vectors)), hints);
   }
   for (auto [index, value] : llvm::enumerate(vectors)) {
     int64_t copy = int64_t(index) % block.copies,
@@ -295,7 +320,7 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
                                                block.partBytes * part);
     if (block.lanes)
       storeLanes(value, pointer, block.laneStride,
-                 point.count.value_or(block.lanes), next);
+                 point.count.value_or(block.lanes), hints);
     else
       builder.ifThen(point.count.value_or(1), [&] {
         builder.store(value, pointer, machine.getAlignment(tensor.part));
@@ -313,8 +338,7 @@ void Operands::prefetch(unsigned operand, const Point &point, Asker asker,
       planLookahead(tiling, extents, tensor.strides,
                     block.parts * block.partBytes, asker, hasWholeRows);
   machine.prefetch(
-      builder,
-      builder.offset(tensor.pointer, tensor.at(point.indices) + ahead.distance),
+      builder, builder.offset(getAddress(operand, point), ahead.distance),
       block.type.getNumElements() * block.partBytes, ahead.isLongStream);
 }
 

@@ -16,9 +16,6 @@ struct Point {
   std::optional<Int> count;
 };
 
-/// What comes after a store, which decides whether it may bypass the cache.
-enum class AfterStore : uint8_t { ItsNeighbour, AnotherRow, Reuse };
-
 class Operands {
 public:
   /// A number that is linear in the loops' indices: an address or an index.
@@ -44,13 +41,20 @@ public:
   }
   /// From now on, finds the operand elsewhere.
   void redirect(unsigned operand, Value pointer, ArrayRef<Int> strides);
+  /// Makes `alias` stand for `operand` as it is `distance` indices further
+  /// along the line.
+  void setAlias(unsigned alias, unsigned operand, Int distance);
   /// Whether whole vectors of every operand are as aligned as the machine
   /// needs.
   Int areAligned();
 
+  /// Emits `count` steps of the sweep, of which `first` is at `start`. The
+  /// addresses of the `moving` operands take one addition a step.
+  void walk(ArrayRef<unsigned> moving, const Point &start, Int stepLength,
+            Int first, Int count, function_ref<void(Int step)> body);
   Pack load(unsigned operand, const Point &point);
   void store(unsigned operand, const Pack &pack, const Point &point,
-             AfterStore next);
+             StoreHints hints);
   /// Asks for elements that lie further on.
   void prefetch(unsigned operand, const Point &point, Asker asker = Asker::Only,
                 Int hasWholeRows = 1);
@@ -73,13 +77,14 @@ private:
     int64_t parts, partBytes;
   };
 
+  Value getAddress(unsigned operand, const Point &point);
   void applyReverse(Linear &linear) const;
   Linear describe(IndexOp op) const;
   Block describe(const Tensor &tensor, const Point &point) const;
   Value loadLanes(const Tensor &tensor, VectorType type, Value pointer,
                   Int stride, std::optional<Int> count);
   void storeLanes(Value vector, Value pointer, Int stride,
-                  std::optional<Int> count, AfterStore next);
+                  std::optional<Int> count, StoreHints hints);
 
   CodeBuilder &builder;
   Machine &machine;
@@ -87,6 +92,7 @@ private:
   SmallVector<Int> extents;
   DenseMap<unsigned, Tensor> tensors;
   DenseMap<unsigned, Pack> scalars;
+  llvm::MapVector<unsigned, Value> cursors;
 };
 
 } // namespace mlir::scanfold

@@ -136,7 +136,7 @@ void Staging::send(const Staged &result, Int rows) {
     Int offset = index * (tiling.lanes * result.bytes);
     Value vector = builder.load(type, builder.offset(result.outbox, offset), 1);
     machine.store(builder, vector, builder.offset(result.tile.first, offset),
-                  /*wholeLines=*/true);
+                  {});
   });
 }
 

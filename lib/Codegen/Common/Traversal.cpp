@@ -68,6 +68,7 @@ void Traversal::forEachPanel(function_ref<void()> body) {
         if (linePanels.is(1))
           std::tie(begin, count) = std::pair(0, 1);
         builder.repeat(begin, count, [&](Int panel) {
+          panelsLeftInLine = begin + count - 1 - panel;
           firstTile = panel * panelTiles;
           numTiles = single ? 1 : min(work.lineTiles - firstTile, panelTiles);
           body();

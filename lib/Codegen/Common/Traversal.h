@@ -47,6 +47,8 @@ public:
   SmallVector<Int> indices;
   /// The current tile's number in its panel, and in the whole launch.
   Int tileInPanel, tile;
+  /// The panels of this task that follow the current one in its line.
+  Int panelsLeftInLine;
 
 private:
   Steps getSteps(Int first, Int limit, Int most) const;

@@ -87,7 +87,8 @@ public:
     return LLVM::LLVMPointerType::get(context, kGlobalSpace);
   }
   unsigned getAlignment(Type type) const override;
-  void store(CodeBuilder &builder, Value value, Value pointer, bool) override {
+  void store(CodeBuilder &builder, Value value, Value pointer,
+             StoreHints) override {
     builder.store(value, pointer, getAlignment(value.getType()));
   }
   Value loadSome(CodeBuilder &builder, VectorType type, Value pointer,
@@ -306,12 +307,12 @@ void GpuMachine::storeSome(CodeBuilder &builder, Value vector, Value pointer,
     for (auto [lane, element] : llvm::enumerate(getElements(builder, vector)))
       builder.ifThen(count > int64_t(lane), [&] {
         store(builder, element, builder.offset(pointer, stride * int64_t(lane)),
-              false);
+              {});
       });
   };
   builder.ifThen(
       isWhole(builder, vector.getType(), pointer, stride, count),
-      [&] { store(builder, vector, pointer, false); }, storeEach);
+      [&] { store(builder, vector, pointer, {}); }, storeEach);
 }
 
 std::unique_ptr<Machine> createGpuMachine(const Target &target) {

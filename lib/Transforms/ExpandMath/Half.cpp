@@ -52,8 +52,14 @@ Scalar expandExtend(Scalar x, Type wide, bool nativeHalf) {
 
 Scalar expandTruncate(Scalar x, Type half, bool nativeHalf) {
   if (x.getWidth() == 64) {
-    Scalar nearest = x.toF32();
-    x = roundToOdd(nearest, x - nearest.toF64());
+    // Round to odd, with two bits to spare. Wherever the result is neither 0
+    // nor inf, an f32 then holds the number exactly.
+    int64_t dropped =
+        (1LL << (51 - cast<FloatType>(half).getFPMantissaWidth())) - 1;
+    Scalar bits = x.bits();
+    x = ((bits | ((bits & dropped) + dropped)) & ~dropped)
+            .bitcast(x.getType())
+            .toF32();
   }
   if (half.isF16() && nativeHalf)
     return x.to(half);
