@@ -19,9 +19,10 @@ constexpr int64_t kAlignment = 64;
 /// From about here on, `malloc` gives freed memory back to the system.
 constexpr int64_t kLargeBytes = 128 << 10;
 constexpr int64_t kHugePageBytes = 2 << 20;
-/// The system may take back the pages of a pooled block of this size. For a
-/// smaller one, telling it so would cost too much beside the kernel.
-constexpr int64_t kReclaimableBytes = 32 << 20;
+/// The system may take back the pages of all but the newest of the pool's
+/// bytes. Without huge pages, a block that was so offered is a third as fast to
+/// write.
+constexpr int64_t kResidentBytes = 256 << 20;
 /// Beyond any address space, and far from overflow.
 constexpr int64_t kImpossibleBytes = int64_t(1) << 60;
 constexpr int kMaxPooledBlocks = 16;
@@ -76,6 +77,13 @@ struct Pool {
     bytes += block->mappedBytes;
     while (count > kMaxPooledBlocks || bytes > kMaxPooledBytes)
       unmapBlock(remove(0));
+    int64_t resident = 0;
+    for (int index = offered; index < count; ++index)
+      resident += blocks[index]->mappedBytes;
+    for (; resident > kResidentBytes;
+         resident -= blocks[offered++]->mappedBytes)
+      madvise(blocks[offered]->getData(), blocks[offered]->mappedBytes,
+              MADV_FREE);
   }
 
   void dropSmallerThan(int64_t size) {
@@ -89,6 +97,7 @@ struct Pool {
     BlockHeader *block = blocks[index];
     std::copy(blocks + index + 1, blocks + count--, blocks + index);
     bytes -= block->mappedBytes;
+    offered -= index < offered;
     return block;
   }
 
@@ -98,7 +107,8 @@ struct Pool {
 
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   BlockHeader *blocks[kMaxPooledBlocks + 1] = {};
-  int count = 0;
+  /// The system may take back the pages of the first `offered` blocks.
+  int count = 0, offered = 0;
   int64_t bytes = 0;
 };
 
@@ -151,8 +161,6 @@ void releaseHost(void *data) {
     return free(block->allocation);
   if (block->mappedBytes > kMaxPooledBytes)
     return unmapBlock(block);
-  if (block->mappedBytes >= kReclaimableBytes)
-    madvise(data, block->mappedBytes, MADV_FREE);
   pool.put(block);
 }
 
