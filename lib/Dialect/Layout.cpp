@@ -10,9 +10,9 @@
 
 namespace mlir::scanfold {
 
-/// Below this many elements, code for a short axis, or for a brief one, cannot
-/// repay its compilation.
-constexpr uint64_t kWorthShort = 1 << 15, kWorthBrief = 1 << 18;
+/// Below this many elements, code for short inner axes cannot repay its
+/// compilation. Code for other short or brief axes gains less.
+constexpr uint64_t kLarge = 1 << 15, kVeryLarge = 1 << 18;
 
 Layout getDenseLayout(ArrayRef<int64_t> order) {
   Layout layout;
@@ -60,18 +60,20 @@ static void classifyStrides(Layout &layout, ArrayRef<int64_t> sizes,
   }
 }
 
-static void classifySizes(Layout &layout, ArrayRef<int64_t> sizes,
-                          uint64_t total) {
-  int64_t elements = 1;
+/// The outermost axis is the one that varies most from call to call.
+static void classifySizes(Layout &layout, ArrayRef<int64_t> sizes, uint64_t total) {
+  if (total < kLarge)
+    return;
+  uint64_t inside = 1;
   for (AxisLayout &axis : llvm::reverse(llvm::drop_begin(layout))) {
     int64_t size = sizes[axis.axis];
-    if (size > kBriefAxes / elements)
+    inside = llvm::SaturatingMultiply<uint64_t>(inside, size);
+    if (inside > kShortAxes && total < kVeryLarge)
       return;
-    elements *= size;
-    if (elements <= kShortAxes && total >= kWorthShort)
+    if (inside > kShortAxes && inside <= kBriefAxes)
+      axis.bound = inside <= kBriefAxes / 2 ? kBriefAxes / 2 : kBriefAxes;
+    else if (size <= kShortAxes)
       axis.size = size;
-    else if (total >= kWorthBrief)
-      axis.bound = elements <= kBriefAxes / 2 ? kBriefAxes / 2 : kBriefAxes;
   }
 }
 

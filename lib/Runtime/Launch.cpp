@@ -29,6 +29,8 @@ constexpr int64_t kMinChunkElements = 1 << 14, kMinChunkRunsAcross = 4;
 constexpr int64_t kMaxScanChunks = 128;
 /// Narrower panels would cut memory into pieces too short to prefetch.
 constexpr int64_t kMinPanelBytes = 2048;
+/// With so few steps, a wide panel would leave memory idle while it finishes.
+constexpr int64_t kFewSteps = 16, kFewStepsPanelTiles = 8;
 /// Enough for the accumulators of rows that are swept one at a time.
 constexpr int64_t kStackWorkspaceBytes = 32 << 10;
 
@@ -71,7 +73,10 @@ void Launch::plan(const Work &work) {
 
   // Panels of equal width, and for a scan enough of them that it need not
   // split.
-  int64_t linePanels = ceilDiv(work.lineTiles, kernel.maxPanelTiles);
+  int64_t widest = kernel.maxPanelTiles;
+  if (kernel.folds && work.sweeps * work.sweepLength <= kFewSteps)
+    widest = std::min(widest, kFewStepsPanelTiles);
+  int64_t linePanels = ceilDiv(work.lineTiles, widest);
   if (kernel.scans && kernel.maxPanelTiles > 1 && work.lines < threads)
     linePanels =
         std::max(linePanels,

@@ -27,6 +27,15 @@ constexpr int64_t kTransposeBurst = 16, kTransposeLanes = 8;
 /// over staged ones.
 constexpr int64_t kWorthUnrolling = 8;
 
+/// Whether the swept ones among these loops are known to take few steps.
+static bool hasFewSteps(ArrayRef<Loop> loops) {
+  double steps = 1;
+  for (const Loop &loop : loops)
+    if (loop.swept)
+      steps *= double(loop.size);
+  return steps > 0 && steps <= kShortAxes;
+}
+
 static bool hasBoolState(KernelOp kernel) {
   return llvm::any_of(kernel.getOps(), [](Operation &op) {
     return isa<FoldOp, PrefixOp>(op) &&
@@ -109,8 +118,8 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
     if (vectorized.size)
       lanes =
           std::min(lanes, int64_t(llvm::bit_ceil<uint64_t>(vectorized.size)));
-    bool sweepsOutside = nest.countSwept() > (unrolled > 1 && inner.swept);
-    if (sweepsOutside && (!vectorized.size || vectorized.size > lanes)) {
+    // A few rows can be read side by side with their states in registers.
+    if (!hasFewSteps(loops.take_front(vectorLoop)) && (!vectorized.size || vectorized.size > lanes)) {
       // Accumulators much wider than the elements need more rows to pay for
       // them.
       burst = kBurstAcrossRows * (bytes.state > 2 * bytes.narrowest ? 2 : 1);
