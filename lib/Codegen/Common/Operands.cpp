@@ -308,10 +308,17 @@ void Operands::store(unsigned operand, const Pack &pack, const Point &point,
                          vector / block.copies)] = source;
     }
     Value all = builder.concatenate(vectors);
-    return storeLanes(
-        builder.createOrFold<vector::ShuffleOp>(all, all, sources),
-        builder.offset(origin, block.start), block.partBytes,
-        scale(point.count, std::ssize(vectors)), hints);
+    // LLVM stores a vector lane by lane unless their number is a power of two.
+    int64_t lanes = std::ssize(sources);
+    if (!point.count)
+      lanes &= -lanes;
+    for (int64_t first = 0; first < std::ssize(sources); first += lanes)
+      storeLanes(
+          builder.shuffle(all, all, lanes,
+                          [&](int64_t lane) { return sources[first + lane]; }),
+          builder.offset(origin, block.start + first * block.partBytes),
+          block.partBytes, scale(point.count, std::ssize(vectors)), hints);
+    return;
   }
   for (auto [index, value] : llvm::enumerate(vectors)) {
     int64_t copy = int64_t(index) % block.copies,
