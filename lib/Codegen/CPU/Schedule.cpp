@@ -11,6 +11,8 @@ namespace mlir::scanfold {
 constexpr int64_t kAccumulators = 4;
 /// More lanes would leave short rows mostly padding.
 constexpr int64_t kMaxLanes = 64;
+/// Floats are slow to merge at a row's end, and more gain nothing on the way.
+constexpr int64_t kMaxFloatStateBytes = 512;
 
 /// Rows that a panel reads side by side: enough to make loading and storing the
 /// accumulators cheap, few enough for the prefetcher and for one cache set.
@@ -22,10 +24,25 @@ constexpr int64_t kUsefulVectorBytes = 16;
 /// A block of a transpose: a cache line of each of as many rows as a cache set
 /// holds.
 constexpr int64_t kTransposeBurst = 16, kTransposeLanes = 8;
-
 /// Longer rows take LLVM hundreds of milliseconds to unroll, and gain nothing
 /// over staged ones.
 constexpr int64_t kWorthUnrolling = 8;
+
+static auto getMonoids(KernelOp kernel) {
+  return llvm::make_filter_range(llvm::make_pointer_range(kernel.getOps()),
+                                 llvm::IsaPred<FoldOp, PrefixOp>);
+}
+
+static bool rounds(KernelOp kernel) {
+  return !llvm::all_of(getMonoids(kernel), isExact);
+}
+
+static bool hasBoolState(KernelOp kernel) {
+  return llvm::any_of(getMonoids(kernel), [](Operation *op) {
+    return llvm::is_contained(op->getResultTypes(),
+                              IntegerType::get(op->getContext(), 1));
+  });
+}
 
 /// Whether the swept ones among these loops are known to take few steps.
 static bool hasFewSteps(ArrayRef<Loop> loops) {
@@ -36,28 +53,24 @@ static bool hasFewSteps(ArrayRef<Loop> loops) {
   return steps > 0 && steps <= kShortAxes;
 }
 
-static bool hasBoolState(KernelOp kernel) {
-  return llvm::any_of(kernel.getOps(), [](Operation &op) {
-    return isa<FoldOp, PrefixOp>(op) &&
-           llvm::is_contained(op.getResultTypes(),
-                              IntegerType::get(op.getContext(), 1));
-  });
-}
-
 /// As many lanes as keep the states in half of the registers, but never so few
 /// that a 32-bit tensor would not fill one.
 static int64_t chooseLanes(KernelOp kernel, const LaneBytes &bytes,
                            const Target &target) {
   int64_t vector = target.vectorBytes;
   int64_t lanes = kAccumulators * vector / bytes.widest;
+  int64_t room = target.vectorRegisters / 2 * vector;
+  if (rounds(kernel))
+    room = std::min(room, kMaxFloatStateBytes);
   if (bytes.state)
-    lanes = std::min(lanes, target.vectorRegisters / 2 * vector / bytes.state);
+    lanes = std::min(lanes, room / bytes.state);
   lanes = std::max(lanes, vector / std::max<int64_t>(bytes.narrowest, 4));
   // Bools with more lanes than a register has bytes fall apart into scalars.
   return std::min(floorToPowerOfTwo(lanes),
                   hasBoolState(kernel) ? vector : kMaxLanes);
 }
 
+/// The loop just outside a brief block, if staging that is faster.
 static std::optional<int64_t> chooseStagedLoop(const LoopNest &nest,
                                                const LaneBytes &bytes) {
   bool isLastAxis = nest.getLoops().back().swept;
@@ -66,11 +79,9 @@ static std::optional<int64_t> chooseStagedLoop(const LoopNest &nest,
     return std::nullopt;
   if (!isLastAxis)
     return loop;
-  // A row that rounds must imitate lanes, which about doubles its work.
-  bool isCheap = bytes.narrowest < 8 &&
-                 llvm::all_of(nest.getKernel().getOps(), [](Operation &op) {
-                   return !isa<FoldOp, PrefixOp>(op) || isExact(&op);
-                 });
+  // A row that rounds must imitate lanes, which about doubles its work, and
+  // 8-byte elements are the slowest to transpose.
+  bool isCheap = bytes.narrowest < 8 && !rounds(nest.getKernel());
   int64_t length = nest.getBoundInside(loop);
   if (length <= kWorthUnrolling || (length > kBriefAxes / 2 && !isCheap))
     return std::nullopt;
@@ -119,7 +130,8 @@ ScheduleAttr chooseCpuSchedule(const LoopNest &nest, const Target &target) {
       lanes =
           std::min(lanes, int64_t(llvm::bit_ceil<uint64_t>(vectorized.size)));
     // A few rows can be read side by side with their states in registers.
-    if (!hasFewSteps(loops.take_front(vectorLoop)) && (!vectorized.size || vectorized.size > lanes)) {
+    if (!hasFewSteps(loops.take_front(vectorLoop)) &&
+        (!vectorized.size || vectorized.size > lanes)) {
       // Accumulators much wider than the elements need more rows to pay for
       // them.
       burst = kBurstAcrossRows * (bytes.state > 2 * bytes.narrowest ? 2 : 1);
