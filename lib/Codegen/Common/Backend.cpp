@@ -93,6 +93,14 @@ std::unique_ptr<llvm::Module> Backend::translate(Operation *module,
   for (llvm::Function &function : *translated)
     function.setDoesNotThrow();
   optimize(*translated);
+  // An entry runs once a call, so the quickest code generator will do for it.
+  for (llvm::Function &function : *translated) {
+    if (machine->getTargetTriple().isGPU() || function.isDeclaration() ||
+        function.hasLocalLinkage())
+      continue;
+    function.addFnAttr(llvm::Attribute::OptimizeNone);
+    function.addFnAttr(llvm::Attribute::NoInline);
+  }
   return translated;
 }
 
