@@ -5,6 +5,7 @@ The data is small integers, so every order of combination gives NumPy's exact re
 
 import numpy as np
 import pytest
+from arrays import cpu_only
 
 import scanfold as sf
 
@@ -103,3 +104,19 @@ def test_static_shapes(seed):
     np.testing.assert_array_equal(total, x.sum(axis))
     np.testing.assert_array_equal(index, x.argmax(axis))
     np.testing.assert_array_equal(running_total, x.cumsum(axis))
+
+
+@cpu_only
+@pytest.mark.parametrize("shape", [(2100, 1024), (3, 701, 1000), (9, 250_001)], ids=str)
+def test_rows_of_a_large_result_share_the_place_where_a_value_is_parked(shape):
+    @sf.jit
+    def normalized(x, offset):
+        e = np.exp(x + offset)
+        return e / e.sum(-1, keepdims=True)
+
+    x = np.random.default_rng(0).standard_normal(shape, np.float32)
+    # The offsets keep the outer axes from merging, so that a task can end inside a line.
+    offset = x[..., :1, :1]
+    rows = x.reshape(-1, shape[-1]), np.broadcast_to(offset, (*shape[:-1], 1)).reshape(-1)
+    alone = [normalized(*row) for row in zip(*rows, strict=True)]
+    np.testing.assert_array_equal(normalized(x, offset), np.reshape(alone, shape))
