@@ -26,6 +26,8 @@ constexpr int64_t kResidentBytes = 256 << 20;
 /// Beyond any address space, and far from overflow.
 constexpr int64_t kImpossibleBytes = int64_t(1) << 60;
 constexpr int kMaxPooledBlocks = 16;
+/// MADV_COLLAPSE, which older C libraries do not name.
+constexpr int kCollapse = 25;
 
 int64_t roundUp(int64_t value, int64_t multiple) {
   return (value + multiple - 1) & -multiple;
@@ -62,12 +64,14 @@ void unmapBlock(BlockHeader *block) {
 /// Freed blocks, the oldest first.
 struct Pool {
   /// Returns a block that is at most half again too large, or null.
-  BlockHeader *take(int64_t wanted) {
+  BlockHeader *take(int64_t wanted, bool &wasOffered) {
     std::lock_guard lock(*this);
     for (int index = count - 1; index >= 0; --index)
       if (int64_t excess = blocks[index]->mappedBytes - wanted;
-          excess >= 0 && excess <= wanted / 2)
+          excess >= 0 && excess <= wanted / 2) {
+        wasOffered = index < offered;
         return remove(index);
+      }
     return nullptr;
   }
 
@@ -121,8 +125,13 @@ constinit Pool pool;
 }
 
 BlockHeader *allocateLarge(int64_t bytes) {
-  if (BlockHeader *block = pool.take(bytes))
+  bool wasOffered = false;
+  if (BlockHeader *block = pool.take(bytes, wasOffered)) {
+    // Pages that the system took come back small, and would stay so.
+    if (wasOffered)
+      madvise(block->getData(), bytes & -kHugePageBytes, kCollapse);
     return block;
+  }
   // Sixteen sizes an octave let a block serve slowly growing requests, and
   // dropping what they have outgrown keeps memory flat.
   int64_t step = int64_t(std::bit_floor(uint64_t(bytes))) / 16;
