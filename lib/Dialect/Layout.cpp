@@ -61,7 +61,8 @@ static void classifyStrides(Layout &layout, ArrayRef<int64_t> sizes,
 }
 
 /// The outermost axis is the one that varies most from call to call.
-static void classifySizes(Layout &layout, ArrayRef<int64_t> sizes, uint64_t total) {
+static void classifySizes(Layout &layout, ArrayRef<int64_t> sizes,
+                          uint64_t total) {
   if (total < kLarge)
     return;
   uint64_t inside = 1;
