@@ -20,6 +20,14 @@ func.func private @f(tensor<?x?xf32> {scanfold.layout = #scanfold.layout<0: unit
 #schedule = #scanfold.schedule<vector_loop = 0, lanes = 3>
 
 // -----
+// expected-error @+1 {{a staged kernel has no unrolled loop and no panel}}
+#schedule = #scanfold.schedule<vector_loop = 0, lanes = 4, unrolled = 3, staged = true>
+
+// -----
+// expected-error @+1 {{a staged kernel has no unrolled loop and no panel}}
+#schedule = #scanfold.schedule<vector_loop = 0, lanes = 4, panel = 2, staged = true>
+
+// -----
 func.func @f(%n: index) {
   // expected-error @+1 {{swept must list distinct axes}}
   scanfold.kernel [%n] swept = [1] () {maps = []} : () -> () { scanfold.yield }
